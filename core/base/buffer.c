@@ -1,0 +1,132 @@
+/* Growing bytes, text and arrays. */
+#include "core/base/buffer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FIRST_CAPACITY_BYTES = 256,
+    ARENA_BLOCK_BYTES = 16 * 1024,
+};
+
+struct fmk_arena_block {
+    struct fmk_arena_block *next;
+    size_t free_bytes;
+    size_t used_bytes;
+    uint64_t bytes[];
+};
+
+void *fmk_buffer_reserve(fmk_buffer *buffer, size_t size)
+{
+    if (buffer->failed || size > SIZE_MAX / 4 - buffer->size) {
+        buffer->failed = true;
+        return NULL;
+    }
+    if (!buffer->bytes || size > buffer->capacity - buffer->size) {
+        const size_t doubled = FMK_MAX(buffer->capacity * 2, (size_t)FIRST_CAPACITY_BYTES);
+        const size_t capacity = FMK_MAX(doubled, buffer->size + size);
+        uint8_t *bytes = realloc(buffer->bytes, capacity);
+        if (!bytes) {
+            buffer->failed = true;
+            return NULL;
+        }
+        buffer->bytes = bytes;
+        buffer->capacity = capacity;
+    }
+    return buffer->bytes + buffer->size;
+}
+
+void fmk_buffer_append(fmk_buffer *buffer, const void *bytes, size_t size)
+{
+    void *end = size ? fmk_buffer_reserve(buffer, size) : NULL;
+    if (end) {
+        memcpy(end, bytes, size);
+        buffer->size += size;
+    }
+}
+
+void fmk_buffer_vprintf(fmk_buffer *buffer, const char *format, va_list arguments)
+{
+    va_list measured;
+    va_copy(measured, arguments);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it does not follow va_copy. */
+    const int length = vsnprintf(NULL, 0, format, measured);
+    va_end(measured);
+
+    char *end = length >= 0 ? fmk_buffer_reserve(buffer, (size_t)length + 1) : NULL;
+    if (end) {
+        vsnprintf(end, (size_t)length + 1, format, arguments);
+        buffer->size += (size_t)length;
+    }
+}
+
+void fmk_buffer_printf(fmk_buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fmk_buffer_vprintf(buffer, format, arguments);
+    va_end(arguments);
+}
+
+void fmk_buffer_free(fmk_buffer *buffer)
+{
+    free(buffer->bytes);
+    *buffer = (fmk_buffer){0};
+}
+
+void *fmk_arena_alloc(fmk_arena *arena, size_t size)
+{
+    if (size > SIZE_MAX / 2) {
+        arena->failed = true;
+        return NULL;
+    }
+    size = (size + sizeof(uint64_t) - 1) & ~(sizeof(uint64_t) - 1);
+
+    struct fmk_arena_block *block = arena->blocks;
+    if (!block || block->free_bytes < size) {
+        const size_t block_bytes = FMK_MAX(size, (size_t)ARENA_BLOCK_BYTES);
+        block = calloc(1, sizeof *block + block_bytes);
+        if (!block) {
+            arena->failed = true;
+            return NULL;
+        }
+        block->next = arena->blocks;
+        block->free_bytes = block_bytes;
+        arena->blocks = block;
+    }
+    void *memory = (uint8_t *)block->bytes + block->used_bytes;
+    block->used_bytes += size;
+    block->free_bytes -= size;
+    return memory;
+}
+
+const char *fmk_arena_text(fmk_arena *arena, const void *text, size_t length)
+{
+    char *copy = length ? fmk_arena_alloc(arena, length + 1) : NULL;
+    return copy ? memcpy(copy, text, length) : "";
+}
+
+const char *fmk_arena_printf(fmk_arena *arena, const char *format, ...)
+{
+    fmk_buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    fmk_buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+
+    arena->failed |= text.failed;
+    const char *copy = fmk_arena_text(arena, text.bytes, text.size);
+    fmk_buffer_free(&text);
+    return copy;
+}
+
+void fmk_arena_free(fmk_arena *arena)
+{
+    while (arena->blocks) {
+        struct fmk_arena_block *block = arena->blocks;
+        arena->blocks = block->next;
+        free(block);
+    }
+    arena->failed = false;
+}

@@ -1,0 +1,52 @@
+/* Growing bytes, text and arrays. A failed allocation sticks, so callers check once, at the end. */
+#ifndef FMK_CORE_BASE_BUFFER_H
+#define FMK_CORE_BASE_BUFFER_H
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "core/base/compiler.h"
+
+/* All zero is an empty buffer. */
+typedef struct fmk_buffer {
+    uint8_t *bytes;
+    size_t size;
+    size_t capacity;
+    bool failed;
+} fmk_buffer;
+
+/* Makes room for `size` more bytes and returns where they start, without counting them. */
+void *fmk_buffer_reserve(fmk_buffer *buffer, size_t size);
+void fmk_buffer_append(fmk_buffer *buffer, const void *bytes, size_t size);
+/* Keeps a terminator after the text, which `size` does not count. */
+void fmk_buffer_printf(fmk_buffer *buffer, const char *format, ...) FMK_PRINTF(2, 3);
+void fmk_buffer_vprintf(fmk_buffer *buffer, const char *format, va_list arguments);
+void fmk_buffer_free(fmk_buffer *buffer);
+
+/* A buffer of elements: `items` is a typed view of its bytes, and moves when it grows. */
+#define FMK_ARRAY(type)                                                                            \
+    union {                                                                                        \
+        fmk_buffer buffer;                                                                         \
+        type *items;                                                                               \
+    }
+#define FMK_LENGTH(array) ((uint32_t)((array).buffer.size / sizeof *(array).items))
+/* Appends a copy of `*item`. */
+#define FMK_PUSH(array, item)                                                                      \
+    fmk_buffer_append(&(array).buffer, 1 ? (item) : (array).items, sizeof *(array).items)
+
+/* Memory that is freed all at once. All zero is an empty arena. */
+typedef struct fmk_arena {
+    struct fmk_arena_block *blocks;
+    bool failed;
+} fmk_arena;
+
+/* Zeroed and aligned for any scalar. Null on failure. */
+void *fmk_arena_alloc(fmk_arena *arena, size_t size);
+/* A terminated copy. An empty string on failure. */
+const char *fmk_arena_text(fmk_arena *arena, const void *text, size_t length);
+const char *fmk_arena_printf(fmk_arena *arena, const char *format, ...) FMK_PRINTF(2, 3);
+void fmk_arena_free(fmk_arena *arena);
+
+#endif

@@ -1,0 +1,29 @@
+/* The few compiler hints that the hot path needs, in each dialect. */
+#ifndef FMK_CORE_BASE_COMPILER_H
+#define FMK_CORE_BASE_COMPILER_H
+
+#ifdef __GNUC__
+#define FMK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define FMK_INLINE static inline __attribute__((always_inline))
+#define FMK_NOINLINE __attribute__((noinline))
+#else
+#define FMK_UNLIKELY(condition) (condition)
+#define FMK_INLINE static __forceinline
+#define FMK_NOINLINE __declspec(noinline)
+#endif
+
+#if defined(__MINGW32__) && !defined(__clang__)
+#define FMK_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#elif defined(__GNUC__)
+#define FMK_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#else
+#define FMK_PRINTF(text, first)
+#endif
+
+#define FMK_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define FMK_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define FMK_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#define FMK_NS_PER_MS UINT64_C(1000000)
+
+#endif
