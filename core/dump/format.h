@@ -1,0 +1,321 @@
+/* The dump file, and the fixed structures that it shares with the box. docs/format.md explains it.
+ *
+ * A file is a header and a run of sections, each with its own checksum. All is little-endian. */
+#ifndef FMK_CORE_DUMP_FORMAT_H
+#define FMK_CORE_DUMP_FORMAT_H
+
+#include <assert.h>
+#include <stdint.h>
+
+#include "core/dump/records.h"
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "Faultmark copies structures to disk as they are, so it needs a little-endian target"
+#endif
+
+#define FMK_DUMP_MAGIC "\211FMK\r\n\032\n"
+#define FMK_DUMP_SUFFIX ".fmk"
+#define FMK_TAG(a, b, c, d) ((a) | (b) << 8 | (c) << 16 | (d) << 24)
+
+enum {
+    FMK_DUMP_VERSION = 1,
+    FMK_DUMP_MAX_BYTES = 256 << 20,
+    FMK_MAX_DEVICES = 32,
+    FMK_NO_DEVICE = 255,
+    FMK_SECTION_MAGIC = FMK_TAG(0xf5, 'S', 'E', 'C'),
+};
+
+typedef struct fmk_dump_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t section_count; /* as first written; what the driver said later follows these */
+} fmk_dump_header;
+
+typedef enum fmk_section_tag {
+    FMK_SECTION_RUN = FMK_TAG('R', 'U', 'N', ' '),        /* a fmk_run_state */
+    FMK_SECTION_DEVICE = FMK_TAG('D', 'E', 'V', 'I'),     /* a fmk_device_state */
+    FMK_SECTION_QUEUE = FMK_TAG('Q', 'U', 'E', 'U'),      /* a fmk_queue_state, then fmk_entry rows */
+    FMK_SECTION_RECORDINGS = FMK_TAG('R', 'E', 'C', 'S'), /* fmk_recording_row and packed records */
+    FMK_SECTION_OBJECTS = FMK_TAG('O', 'B', 'J', 'S'),    /* fmk_object_row, name and data */
+    FMK_SECTION_FINDINGS = FMK_TAG('F', 'I', 'N', 'D'),   /* fmk_finding_row and text */
+} fmk_section_tag;
+
+typedef struct fmk_section_header {
+    uint32_t magic; /* lets a reader find the next section after a damaged one */
+    uint32_t tag;
+    uint32_t size_bytes;
+    uint32_t header_check; /* low half of the hash of the fields above */
+    uint64_t checksum;     /* the payload's hash */
+} fmk_section_header;
+
+/* ---- The run ---- */
+
+/* Why the dump exists. */
+typedef enum fmk_trigger {
+    FMK_TRIGGER_REQUEST = 0,
+    FMK_TRIGGER_DEVICE_LOST = 1,
+    FMK_TRIGGER_STALL = 2,
+    FMK_TRIGGER_PROCESS_DIED = 3,
+} fmk_trigger;
+
+/* Times that end in _ns are on the process's monotonic clock. */
+typedef struct fmk_run_state {
+    uint64_t id;
+    uint64_t start_unix_ms;
+    uint64_t start_ns;
+    uint64_t end_ns; /* the time of the dump, or a dead process's last sign of life */
+    uint64_t frame;
+    uint32_t process_id;
+    uint32_t trigger;      /* fmk_trigger */
+    uint32_t stall_ms;     /* the watchdog's threshold */
+    uint32_t lost_objects; /* names and objects that did not fit */
+} fmk_run_state;
+
+/* ---- Devices ---- */
+
+typedef enum fmk_api {
+    FMK_API_UNKNOWN = 0,
+    FMK_API_VULKAN = 1,
+    FMK_API_D3D12 = 2,
+} fmk_api;
+
+/* What the driver's own code says about a loss. */
+typedef enum fmk_loss {
+    FMK_LOSS_NONE = 0,
+    FMK_LOSS_UNEXPLAINED = 1,
+    FMK_LOSS_HUNG = 2,
+    FMK_LOSS_RESET = 3, /* by another's fault, or the adapter went away */
+    FMK_LOSS_OUT_OF_MEMORY = 4,
+    FMK_LOSS_INVALID_CALL = 5,
+    FMK_LOSS_DRIVER_ERROR = 6,
+    FMK_LOSS_PAGE_FAULT = 7,
+} fmk_loss;
+
+enum {
+    /* The progress words are a copy from `words_read_ns`, so a missing marker says nothing. */
+    FMK_DEVICE_STALE_WORDS = 1 << 0,
+    /* Markers are illegal or prove nothing inside a render pass, which makes it the unit. */
+    FMK_DEVICE_PASS_IS_UNIT = 1 << 1,
+    /* The watchdog saw submitted work stand still for the run's `stall_ms`. */
+    FMK_DEVICE_STALLED = 1 << 2,
+    /* The driver was to be asked about the fault after the dump was written. */
+    FMK_DEVICE_QUERY_PLANNED = 1 << 3,
+};
+
+typedef struct fmk_device_state {
+    uint32_t index;
+    uint32_t api;       /* fmk_api */
+    uint32_t precision; /* fmk_precision */
+    uint32_t flags;
+    uint32_t loss;        /* fmk_loss */
+    uint32_t result_code; /* the VkResult or HRESULT that showed the loss */
+    uint64_t words_read_ns;
+} fmk_device_state;
+
+/* ---- Queues and their journals ---- */
+
+typedef enum fmk_queue_kind {
+    FMK_QUEUE_OTHER = 0,
+    FMK_QUEUE_GRAPHICS = 1,
+    FMK_QUEUE_COMPUTE = 2,
+    FMK_QUEUE_TRANSFER = 3,
+} fmk_queue_kind;
+
+typedef struct fmk_queue_state {
+    uint64_t handle;
+    uint32_t device;
+    uint32_t kind; /* fmk_queue_kind */
+    /* What the watchdog saw of the oldest unfinished submission. Pauses are not counted. */
+    uint32_t watched_ms;
+    uint32_t still_ms; /* since its last progress */
+    uint32_t advances; /* how often it had moved between two looks */
+    uint32_t lost_entries;
+} fmk_queue_state;
+
+typedef enum fmk_entry_kind {
+    FMK_ENTRY_EXECUTE = 0,
+    FMK_ENTRY_WAIT = 1,
+    FMK_ENTRY_SIGNAL = 2,
+} fmk_entry_kind;
+
+enum {
+    FMK_ENTRY_RETIRED = 1 << 0,  /* a marker proved it finished */
+    FMK_ENTRY_REJECTED = 1 << 1, /* the submit failed, and nothing of it ran */
+    FMK_ENTRY_NOTICED = 1 << 2,  /* the submit itself reported the loss, so it may not have run */
+};
+
+typedef struct fmk_entry {
+    uint16_t kind; /* fmk_entry_kind */
+    uint16_t flags;
+    uint32_t submission; /* counts the queue's submit calls, from 1 */
+    uint64_t serial;     /* orders the entries of a device, from 1 */
+    uint64_t time_ns;
+    uint64_t frame;
+    union {
+        struct {
+            uint32_t recording; /* zero for a list that we have no record of */
+            uint32_t scopes;    /* a recording of the scopes open before it, or zero */
+        } execute;
+        uint64_t semaphore;
+    };
+    uint64_t value;  /* of a timeline semaphore or fence */
+    uint32_t stages; /* that a wait holds, or that a signal waits for */
+    uint32_t reserved;
+} fmk_entry;
+
+/* ---- Recordings ---- */
+
+enum {
+    FMK_RECORDING_OURS = 1 << 0,           /* holds a marker and no work of the application */
+    FMK_RECORDING_LOST_ARGUMENTS = 1 << 1, /* the box was nearly full */
+    FMK_RECORDING_LOST_MARKERS = 1 << 2,   /* progress words ran out */
+    FMK_RECORDING_TRUNCATED = 1 << 3,      /* the box was full; even scopes are missing at its end */
+    FMK_RECORDING_UNMARKED = 1 << 4,       /* markers are illegal in it */
+};
+
+typedef struct fmk_recording_row {
+    uint32_t id;
+    uint32_t flags;
+    uint64_t handle;
+    /* The serial of the one entry that its landed markers speak for. Any other execution shares the
+     * words, and learns only from the missing ones. */
+    uint64_t owner;
+    uint32_t word_count;
+    uint32_t packed_bytes;
+} fmk_recording_row;
+
+/* ---- Objects: the marker-to-string table, and all else that has a name ---- */
+
+typedef enum fmk_object_kind {
+    FMK_OBJECT_NONE = 0,
+    /* Handle: the id in scope and mark records. */
+    FMK_OBJECT_NAME = 1,
+    /* Handle: the id in action records. Data: its arguments, as "name:type name:type". Value: its
+     * first stages, its last stages << 16, and its bind point << 32. */
+    FMK_OBJECT_OPERATION = 2,
+    /* Name: a key. Data: its value. Facts are ours, and annotations the application's. */
+    FMK_OBJECT_FACT = 3,
+    FMK_OBJECT_ANNOTATION = 4,
+    /* Data: a sentence on what was asked for, what was active, and why they differ. */
+    FMK_OBJECT_NOTE = 5,
+
+    /* From here on, the handle is the API's. */
+    FMK_OBJECT_QUEUE = 16,
+    FMK_OBJECT_LIST = 17,
+    FMK_OBJECT_PIPELINE = 18,
+    FMK_OBJECT_SHADER = 19,
+    FMK_OBJECT_RENDER_PASS = 20,
+    /* Value: what it has reached, apart from the signals that are still in a journal. */
+    FMK_OBJECT_SEMAPHORE = 21,
+    /* Value: one if set. Only good with FMK_OBJECT_POLLED. */
+    FMK_OBJECT_EVENT = 22,
+    FMK_OBJECT_BUFFER = 23,
+    FMK_OBJECT_IMAGE = 24,
+    FMK_OBJECT_MEMORY = 25,
+    FMK_OBJECT_ACCELERATION_STRUCTURE = 26,
+} fmk_object_kind;
+
+/* An argument's type in an operation's data. All but the first two take two words. */
+typedef enum fmk_argument_type {
+    FMK_ARGUMENT_U32 = 'u',
+    FMK_ARGUMENT_I32 = 'i',
+    FMK_ARGUMENT_U64 = 'U',
+    FMK_ARGUMENT_ADDRESS = 'A',
+    FMK_ARGUMENT_BUFFER = 'B',
+    FMK_ARGUMENT_IMAGE = 'I',
+    FMK_ARGUMENT_ACCELERATION_STRUCTURE = 'S',
+} fmk_argument_type;
+
+enum {
+    FMK_OBJECT_TIMELINE = 1 << 0,   /* a semaphore with a counter */
+    FMK_OBJECT_EXTERNAL = 1 << 1,   /* others than this device's queues and host can signal it */
+    FMK_OBJECT_POLLED = 1 << 2,     /* the driver gave its value during the stall */
+    FMK_OBJECT_DEPTH_ONLY = 1 << 3, /* a render pass without colour attachments */
+};
+
+typedef struct fmk_object_state {
+    uint8_t kind;   /* fmk_object_kind */
+    uint8_t device; /* or FMK_NO_DEVICE */
+    uint16_t flags;
+    uint32_t reserved;
+    uint64_t handle;
+    uint64_t created_ns;   /* handles are reused, so times tell their objects apart */
+    uint64_t destroyed_ns; /* zero while it lives */
+    uint64_t value;
+    uint64_t size_bytes;
+} fmk_object_state;
+
+typedef struct fmk_object_row {
+    fmk_object_state state;
+    uint32_t name_bytes;
+    uint32_t data_bytes;
+} fmk_object_row;
+
+/* ---- Findings: what a driver or a log says about the fault ---- */
+
+typedef enum fmk_finding_kind {
+    FMK_FINDING_QUERY_DONE = 0,   /* the driver answered, even if with nothing */
+    FMK_FINDING_QUERY_FAILED = 1, /* text: why */
+    FMK_FINDING_ADDRESS = 2,      /* detail: a fmk_access; value: the address; extra: precision */
+    FMK_FINDING_NO_FAULT = 3,     /* the source says that there was no page fault */
+    FMK_FINDING_DESCRIPTION = 4,  /* text */
+    FMK_FINDING_VENDOR = 5,       /* text; value: the vendor's code; extra: its data */
+    FMK_FINDING_LOSS = 6,         /* detail: a fmk_loss; text: the source's own words */
+    FMK_FINDING_MEMORY_HEAP = 7,  /* detail: the heap; value: bytes used; extra: its budget */
+} fmk_finding_kind;
+
+typedef enum fmk_source {
+    FMK_SOURCE_DRIVER = 0,
+    FMK_SOURCE_DRED = 1,
+    FMK_SOURCE_LOG = 2,
+    FMK_SOURCE_SHADER = 3,
+} fmk_source;
+
+typedef enum fmk_access {
+    FMK_ACCESS_UNKNOWN = 0,
+    FMK_ACCESS_READ = 1,
+    FMK_ACCESS_WRITE = 2,
+    FMK_ACCESS_EXECUTE = 3,
+} fmk_access;
+
+typedef struct fmk_finding_row {
+    uint16_t kind;   /* fmk_finding_kind */
+    uint16_t source; /* fmk_source */
+    uint32_t detail;
+    uint64_t value;
+    uint64_t extra;
+    uint32_t text_bytes;
+    uint32_t reserved;
+} fmk_finding_row;
+
+/* No padding, so the layouts are the same on 32-bit and 64-bit targets. */
+static_assert(sizeof(fmk_dump_header) == 16, "dump layout");
+static_assert(sizeof(fmk_section_header) == 24, "dump layout");
+static_assert(sizeof(fmk_run_state) == 56, "dump layout");
+static_assert(sizeof(fmk_device_state) == 32, "dump layout");
+static_assert(sizeof(fmk_queue_state) == 32, "dump layout");
+static_assert(sizeof(fmk_entry) == 56, "dump layout");
+static_assert(sizeof(fmk_recording_row) == 32, "dump layout");
+static_assert(sizeof(fmk_object_state) == 48, "dump layout");
+static_assert(sizeof(fmk_object_row) == 56, "dump layout");
+static_assert(sizeof(fmk_finding_row) == 32, "dump layout");
+static_assert(sizeof(fmk_dependency) == 4, "dump layout");
+
+/* The keys of facts. Those of a device: */
+#define FMK_FACT_GPU "gpu"
+#define FMK_FACT_DRIVER "driver"
+#define FMK_FACT_API_VERSION "api_version"
+#define FMK_FACT_MARKERS "markers"       /* how they are written, such as "vkCmdFillBuffer" */
+#define FMK_FACT_WORDS "progress_words"  /* where they land, such as "imported" or "copied" */
+#define FMK_FACT_NOTICED_BY "noticed_by" /* the call that showed the loss */
+#define FMK_FACT_RESULT "result"         /* the name of `result_code` */
+/* Those of the run: */
+#define FMK_FACT_APP "app"
+#define FMK_FACT_BUILD "build"
+#define FMK_FACT_PROGRAM "program"
+#define FMK_FACT_OS "os"
+#define FMK_FACT_VERSION "faultmark"
+#define FMK_FACT_LAUNCH "launch" /* the FAULTMARK_LAUNCH setting, by which a launcher knows its own */
+#define FMK_FACT_REASON "reason" /* given to fmk_dump */
+
+#endif

@@ -1,0 +1,147 @@
+/* The breadcrumb stream: what a recording holds, in the box and in a dump.
+ *
+ * A record is a header word and up to 127 payload words. The header holds the type in bits 0-4, the
+ * payload's size in bits 5-11, and a detail in bits 12-31. Readers skip types they do not know. */
+#ifndef FMK_CORE_DUMP_RECORDS_H
+#define FMK_CORE_DUMP_RECORDS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef enum fmk_record_type {
+    /* Detail: the operation. Payload: its arguments, or nothing if they were dropped. */
+    FMK_RECORD_ACTION = 0,
+    /* Detail: a fmk_bind_point. Payload: the pipeline's handle. */
+    FMK_RECORD_BIND = 1,
+    /* Detail: the offset in bytes. Payload: push constants. */
+    FMK_RECORD_PUSH = 2,
+    /* With a payload, the name's text, and its length in the detail. Without, an interned id. */
+    FMK_RECORD_SCOPE_BEGIN = 3,
+    FMK_RECORD_MARK = 4,
+    FMK_RECORD_SCOPE_END = 5,
+    /* Payload: execution dependencies as the driver got them. They do not chain with each other. */
+    FMK_RECORD_BARRIER = 6,
+    /* Detail: FMK_PASS_* flags. */
+    FMK_RECORD_PASS_BEGIN = 7,
+    FMK_RECORD_PASS_END = 8,
+    /* Runs another recording. Payload: its id, and in the box a link to the call before. */
+    FMK_RECORD_CALL = 9,
+    /* Detail: how many actions were dropped here. */
+    FMK_RECORD_SKIPPED = 10,
+    /* Payload: the event's handle. A wait has the stages that it holds in its detail. */
+    FMK_RECORD_EVENT_SET = 11,
+    FMK_RECORD_EVENT_WAIT = 12,
+
+    /* Markers. The detail is a progress word's index in the box, and a fmk_marker_state in a dump.
+     * Any marker is work at FMK_STAGE_MARKER, so barriers order it. */
+
+    /* Waits for nothing by itself: a hint of how far the GPU has read. */
+    FMK_RECORD_MARKER_START = 28,
+    /* Follows a barrier that holds it, and so proves that barrier's source stages. */
+    FMK_RECORD_MARKER_PASSED = 29,
+    /* Lands after all earlier work on the queue. */
+    FMK_RECORD_MARKER_DONE = 30,
+    /* Like DONE, but the driver reports only the latest, so a missing one says nothing. */
+    FMK_RECORD_MARKER_CHECKPOINT = 31,
+} fmk_record_type;
+
+typedef enum fmk_marker_state {
+    FMK_MARKER_MISSING = 0,
+    FMK_MARKER_LANDED = 1,
+    FMK_MARKER_GARBLED = 2, /* neither the value we cleared it to nor the one the GPU writes */
+} fmk_marker_state;
+
+typedef enum fmk_bind_point {
+    FMK_BIND_NONE = 0,
+    FMK_BIND_GRAPHICS = 1,
+    FMK_BIND_COMPUTE = 2,
+    FMK_BIND_TRACE = 3,
+    FMK_BIND_POINT_COUNT,
+} fmk_bind_point;
+
+enum {
+    FMK_PASS_DEPTH_ONLY = 1, /* no colour output, so draws end at FMK_STAGE_DEPTH */
+    FMK_PASS_RESUMING = 2,
+    FMK_PASS_SUSPENDING = 4,
+};
+
+/* The stages at which some kind of work starts or ends. A backend closes each mask over its API's
+ * logical order: a source mask includes earlier stages, and a destination mask later ones. */
+typedef uint16_t fmk_stages;
+enum {
+    FMK_STAGE_INDIRECT = 1 << 0,
+    FMK_STAGE_VERTEX_INPUT = 1 << 1,
+    FMK_STAGE_TASK = 1 << 2,
+    FMK_STAGE_DEPTH = 1 << 3,
+    FMK_STAGE_COLOR = 1 << 4,
+    FMK_STAGE_COMPUTE = 1 << 5,
+    FMK_STAGE_COPY = 1 << 6,
+    FMK_STAGE_BLIT = 1 << 7,
+    FMK_STAGE_RESOLVE = 1 << 8,
+    FMK_STAGE_CLEAR = 1 << 9,
+    FMK_STAGE_MARKER = 1 << 10,
+    FMK_STAGE_TRACE = 1 << 11,
+    FMK_STAGE_BUILD = 1 << 12,
+    FMK_STAGE_OTHER = 1 << 13, /* only "all commands" names it */
+
+    FMK_STAGES_GEOMETRY = FMK_STAGE_INDIRECT | FMK_STAGE_VERTEX_INPUT | FMK_STAGE_TASK,
+    FMK_STAGES_GRAPHICS = FMK_STAGES_GEOMETRY | FMK_STAGE_DEPTH | FMK_STAGE_COLOR,
+    FMK_STAGES_TRANSFER =
+        FMK_STAGE_COPY | FMK_STAGE_BLIT | FMK_STAGE_RESOLVE | FMK_STAGE_CLEAR | FMK_STAGE_MARKER,
+    FMK_STAGES_ALL = (1 << 14) - 1,
+};
+
+/* One payload word of a barrier record. */
+typedef struct fmk_dependency {
+    fmk_stages source;
+    fmk_stages destination;
+} fmk_dependency;
+
+enum {
+    FMK_RECORD_TYPE_COUNT = 32,
+    FMK_RECORD_MAX_WORDS = 127,
+    FMK_RECORD_MAX_DETAIL = (1 << 20) - 1,
+    FMK_NAME_MAX_BYTES = 255,
+    FMK_MAX_CALL_DEPTH = 8,
+};
+
+static inline uint32_t fmk_record_header(fmk_record_type type, uint32_t words, uint32_t detail)
+{
+    return (uint32_t)type | words << 5 | detail << 12;
+}
+
+static inline fmk_record_type fmk_record_type_of(uint32_t header)
+{
+    return (fmk_record_type)(header & 31);
+}
+
+static inline uint32_t fmk_record_words(uint32_t header)
+{
+    return header >> 5 & FMK_RECORD_MAX_WORDS;
+}
+
+static inline uint32_t fmk_record_detail(uint32_t header)
+{
+    return header >> 12;
+}
+
+static inline bool fmk_record_is_marker(uint32_t header)
+{
+    return fmk_record_type_of(header) >= FMK_RECORD_MARKER_START;
+}
+
+/* Payloads are aligned to four bytes only. */
+static inline void fmk_store_u64(uint32_t *words, uint64_t value)
+{
+    memcpy(words, &value, sizeof value);
+}
+
+static inline uint64_t fmk_load_u64(const uint32_t *words)
+{
+    uint64_t value;
+    memcpy(&value, words, sizeof value);
+    return value;
+}
+
+#endif

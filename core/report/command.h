@@ -1,0 +1,34 @@
+/* What a command in a verdict was: its name, arguments, pipeline and scopes. */
+#ifndef FMK_CORE_REPORT_COMMAND_H
+#define FMK_CORE_REPORT_COMMAND_H
+
+#include "core/report/verdict.h"
+
+enum {
+    FMK_MAX_ARGUMENTS = 16,
+    FMK_MAX_SCOPE_DEPTH = 128, /* deeper scopes count as their ancestor at this depth */
+};
+
+typedef struct fmk_argument {
+    char name[48];
+    fmk_argument_type type;
+    uint64_t value;                    /* sign-extended for FMK_ARGUMENT_I32 */
+    const fmk_incident_object *object; /* what a handle stood for, or null */
+} fmk_argument;
+
+/* "vkCmdDispatch". Commands that were dropped are "(not recorded)". */
+const char *fmk_command_name(const fmk_command *command);
+/* One, unless it stands for several dropped commands. */
+uint32_t fmk_command_weight(const fmk_command *command);
+/* Returns how many it filled: none if they were dropped. */
+uint32_t fmk_command_arguments(const fmk_verdict *verdict, const fmk_command *command,
+                               fmk_argument arguments[FMK_MAX_ARGUMENTS]);
+/* The object that had this handle when the command was submitted, or null. */
+const fmk_incident_object *fmk_command_object(const fmk_verdict *verdict,
+                                              const fmk_command *command, fmk_object_kind kind,
+                                              uint64_t handle);
+/* Fills the names from the outermost scope down to `scope`, and returns how many. */
+uint32_t fmk_scope_path(const fmk_verdict *verdict, uint32_t scope,
+                        const char *names[FMK_MAX_SCOPE_DEPTH]);
+
+#endif

@@ -1,0 +1,18 @@
+/* A verdict as text for a person. */
+#ifndef FMK_CORE_REPORT_TEXT_H
+#define FMK_CORE_REPORT_TEXT_H
+
+#include "core/report/verdict.h"
+
+typedef struct fmk_text_options {
+    bool color;       /* ANSI colours, for a terminal */
+    bool all;         /* every command and all context, with nothing folded */
+    const char *path; /* the dump's, for the command to run next; may be null */
+} fmk_text_options;
+
+/* Both append terminated text that is safe on a terminal. */
+void fmk_text_report(const fmk_verdict *verdict, const fmk_text_options *options, fmk_buffer *text);
+/* One line without its newline: the cause, the place and the first suspect. */
+void fmk_text_summary(const fmk_verdict *verdict, fmk_buffer *text);
+
+#endif

@@ -1,0 +1,34 @@
+/* Faultmark for Vulkan, without a layer to package. Load Vulkan through us, and that is all:
+ *
+ *     volkInitializeCustom(fmk_vk_intercept(vkGetInstanceProcAddr));
+ *
+ * Faultmark enables the extensions it needs and follows your commands, barriers, labels, names and
+ * submissions. Every call on the instance and its devices must go through pointers that were loaded
+ * this way, also those that other libraries make: give them the returned function too. If the
+ * Faultmark layer is active as well, it stands aside. */
+#ifndef FAULTMARK_VK_H
+#define FAULTMARK_VK_H
+
+#include <vulkan/vulkan_core.h>
+
+#include "faultmark.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Returns the function to use in place of `next`, or null if `next` is null. Instances keep the
+ * `next` that was given last before their creation.
+ * Threading: any thread. */
+FMK_API PFN_vkGetInstanceProcAddr fmk_vk_intercept(PFN_vkGetInstanceProcAddr next);
+
+/* The list of a command buffer, good until the buffer is freed. Null if its device was not created
+ * through fmk_vk_intercept.
+ * Threading: any thread. Takes no lock for a known buffer. */
+FMK_API fmk_list *fmk_vk_list(VkCommandBuffer command_buffer);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
