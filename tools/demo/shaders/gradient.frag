@@ -1,0 +1,10 @@
+#version 460
+/* A gradient across the triangle. */
+
+layout(location = 0) in vec2 uv;
+layout(location = 0) out vec4 color;
+
+void main()
+{
+    color = vec4(uv, 0.5, 1.0);
+}
