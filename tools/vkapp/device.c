@@ -231,6 +231,7 @@ void vkapp_own(vkapp *app, VkObjectType type, uint64_t handle)
 static void destroy_object(const vkapp *app, const vkapp_owned *object)
 {
     switch (object->type) {
+        DESTROY_CASE(BUFFER, Buffer)
         DESTROY_CASE(COMMAND_POOL, CommandPool)
         DESTROY_CASE(FENCE, Fence)
         DESTROY_CASE(FRAMEBUFFER, Framebuffer)

@@ -1,0 +1,28 @@
+# The benchmarks, and the do-nothing driver that they count instructions on. See run.py.
+
+find_package(Threads REQUIRED)
+
+add_library(fmk_bench STATIC bench.c cpu_workloads.c engine_frame.c gpu_workloads.c)
+fmk_target(fmk_bench)
+target_link_libraries(fmk_bench PUBLIC fmk_vkapp Threads::Threads)
+fmk_add_shaders(fmk_bench shaders/empty.comp shaders/spin.comp shaders/spin.frag shaders/tile.vert)
+
+foreach(processor cpu gpu)
+    add_executable(faultmark-bench-${processor} ${processor}_main.c)
+    fmk_target(faultmark-bench-${processor})
+    target_link_libraries(faultmark-bench-${processor} PRIVATE fmk_bench)
+endforeach()
+
+add_library(fmk_null_driver MODULE
+    null_driver/commands.c null_driver/entry.c null_driver/instance.c null_driver/objects.c)
+fmk_target(fmk_null_driver)
+target_link_libraries(fmk_null_driver PRIVATE fmk_vulkan_headers fmk_header_libraries)
+# Ignoring its arguments is this driver's job.
+target_compile_options(fmk_null_driver PRIVATE -Wno-unused-parameter)
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/null_driver.json CONTENT [[
+{
+    "file_format_version": "1.0.0",
+    "ICD": {"library_path": "$<TARGET_FILE:fmk_null_driver>", "api_version": "1.3.0"}
+}
+]])
+add_dependencies(faultmark-bench-cpu fmk_null_driver)

@@ -1,0 +1,94 @@
+/* A benchmark: one device that records and submits a workload, frame after frame. */
+#ifndef FMK_TOOLS_BENCH_BENCH_H
+#define FMK_TOOLS_BENCH_BENCH_H
+
+#include <pthread.h>
+
+#include "tools/vkapp/vkapp.h"
+
+enum {
+    BENCH_MAX_THREADS = 64,
+    BENCH_PASSES = 40,
+    BENCH_EXIT_USAGE = 2,
+};
+
+typedef struct bench bench;
+
+typedef struct bench_workload {
+    const char *name;
+    const char *unit;       /* what it counts */
+    uint32_t count;         /* units per frame, by default */
+    uint32_t threads;       /* that share the count; zero: as many as asked, each with its own */
+    uint32_t groups, steps; /* of each dispatch, or steps of each fragment */
+    uint32_t run_length;    /* commands between barriers; zero: no barriers */
+    void (*create)(bench *run);                  /* optional */
+    void (*record)(bench *run, uint32_t thread); /* on each thread, after its pool is reset */
+    void (*assemble)(bench *run);                /* optional, once the threads have finished */
+    void (*submit)(bench *run);                  /* and wait; default: all `commands` at once */
+} bench_workload;
+
+typedef struct bench_options {
+    uint32_t count; /* zero: the workload's */
+    uint32_t threads;
+    uint32_t label_depth;
+    uint32_t scale; /* divides the count and the shaders' work, for a software driver */
+    bool resubmit;  /* record the first frame only */
+} bench_options;
+
+typedef struct bench_thread {
+    bench *run;
+    uint32_t index;
+    pthread_t id;
+    VkCommandPool pool;
+} bench_thread;
+
+struct bench {
+    vkapp *app;
+    const bench_workload *workload;
+    bench_options options; /* with the defaults filled in and the count scaled */
+    uint32_t frame;
+    VkCommandBufferUsageFlags usage;
+
+    bench_thread threads[BENCH_MAX_THREADS];
+    pthread_barrier_t gate;
+    bool stopping;
+
+    /* What workloads create. bench_close frees it. */
+    VkCommandBuffer *commands;
+    uint32_t command_count;
+    VkPipeline *pipelines;
+    uint32_t pipeline_count;
+    vkapp_target targets[BENCH_PASSES];
+    vkapp_buffer buffer;
+    void *state;
+};
+
+extern const bench_workload bench_engine_frame;
+extern const bench_workload *const bench_cpu_workloads[]; /* both end with null */
+extern const bench_workload *const bench_gpu_workloads[];
+
+void bench_open(bench *run, vkapp *app, const bench_workload *workload,
+                const bench_options *options);
+void bench_close(bench *run);
+void bench_record(bench *run);
+void bench_submit(bench *run);
+
+/* For workloads. Command buffer i comes from the pool of thread i % threads. */
+void bench_create_commands(bench *run, uint32_t count, VkCommandBufferLevel level);
+void bench_create_pipelines(bench *run, uint32_t count, vkapp_pipeline_info info);
+uint32_t bench_scaled(const bench *run, uint32_t amount);
+
+/* GPU work that several workloads share. */
+vkapp_pipeline_info bench_dispatch_pipeline(void);
+vkapp_pipeline_info bench_draw_pipeline(void);
+vkapp_buffer bench_create_results(const bench *run, uint32_t dispatch_count);
+void bench_record_dispatches(const bench *run, VkCommandBuffer commands, VkPipeline pipeline,
+                             uint32_t dispatch_count);
+
+/* For the programs. */
+uint64_t bench_now_ns(void);
+uint32_t bench_parse_number(const char *option, const char *text, uint32_t least, uint32_t most);
+const bench_workload *bench_find_workload(const bench_workload *const *workloads, const char *name);
+void bench_print_workloads(const bench_workload *const *workloads);
+
+#endif

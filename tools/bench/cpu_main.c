@@ -1,0 +1,168 @@
+/* faultmark-bench-cpu: runs one workload and prints its CPU time as name=value lines. */
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "tools/bench/bench.h"
+
+static const char usage[] =
+    "Usage: faultmark-bench-cpu [OPTION]... [WORKLOAD]\n"
+    "Prints the CPU time of a workload (default: actions), as the median over its frames.\n"
+    "The workload `startup` instead creates and destroys an instance and a device each frame.\n"
+    "\n"
+    "  --layer NAME     enable a Vulkan layer\n"
+    "  --count N        units per frame; for `actions`, per thread\n"
+    "  --frames N       measured frames (default 50)\n"
+    "  --warm-up N      frames before those (default 3)\n"
+    "  --threads N      recording threads, for `actions` and `engine`\n"
+    "  --label-depth N  labels open around each action (default 1)\n"
+    "  --resubmit       record once, then submit again each frame\n"
+    "  --no-submit      record only\n";
+
+typedef struct settings {
+    const char *workload;
+    const char *layer;
+    bench_options options;
+    uint32_t frames;
+    uint32_t warm_up_frames;
+    bool no_submit;
+} settings;
+
+static void apply_option(settings *chosen, int option)
+{
+    switch (option) {
+    case 'l':
+        chosen->layer = optarg;
+        break;
+    case 'c':
+        chosen->options.count = bench_parse_number("--count", optarg, 1, 10000000);
+        break;
+    case 'f':
+        chosen->frames = bench_parse_number("--frames", optarg, 1, 10000000);
+        break;
+    case 'w':
+        chosen->warm_up_frames = bench_parse_number("--warm-up", optarg, 0, 10000000);
+        break;
+    case 't':
+        chosen->options.threads = bench_parse_number("--threads", optarg, 1, BENCH_MAX_THREADS);
+        break;
+    case 'd':
+        chosen->options.label_depth = bench_parse_number("--label-depth", optarg, 0, 1000);
+        break;
+    case 'r':
+        chosen->options.resubmit = true;
+        break;
+    case 'n':
+        chosen->no_submit = true;
+        break;
+    case 'h':
+        fputs(usage, stdout);
+        bench_print_workloads(bench_cpu_workloads);
+        exit(EXIT_SUCCESS);
+    default:
+        fputs(usage, stderr);
+        exit(BENCH_EXIT_USAGE);
+    }
+}
+
+static settings parse_settings(int argc, char **argv)
+{
+    static const struct option known[] = {
+        {"layer", required_argument, NULL, 'l'},   {"count", required_argument, NULL, 'c'},
+        {"frames", required_argument, NULL, 'f'},  {"warm-up", required_argument, NULL, 'w'},
+        {"threads", required_argument, NULL, 't'}, {"label-depth", required_argument, NULL, 'd'},
+        {"resubmit", no_argument, NULL, 'r'},      {"no-submit", no_argument, NULL, 'n'},
+        {"help", no_argument, NULL, 'h'},          {0},
+    };
+    settings chosen = {
+        .options = {.label_depth = 1, .scale = 1}, .frames = 50, .warm_up_frames = 3};
+    int option;
+    while ((option = getopt_long(argc, argv, "h", known, NULL)) != -1) {
+        apply_option(&chosen, option);
+    }
+    if (argc - optind > 1) {
+        vkapp_fail("name one workload");
+    }
+    chosen.workload = optind < argc ? argv[optind] : "actions";
+    return chosen;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    const uint64_t a = *(const uint64_t *)left;
+    const uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* `times_ns` holds the warm-up frames first. */
+static void print_times(const settings *chosen, uint64_t *times_ns, uint64_t units_per_frame)
+{
+    uint64_t *measured_ns = times_ns + chosen->warm_up_frames;
+    qsort(measured_ns, chosen->frames, sizeof *measured_ns, compare_times);
+    const uint64_t median_ns = measured_ns[chosen->frames / 2];
+    const uint64_t tail_ns = measured_ns[(uint64_t)chosen->frames * 999 / 1000];
+    printf("units_per_frame=%llu\n", (unsigned long long)units_per_frame);
+    printf("ns_per_unit=%.2f\n", (double)median_ns / (double)units_per_frame);
+    printf("best_ns_per_unit=%.2f\n", (double)measured_ns[0] / (double)units_per_frame);
+    printf("p999_ns_per_unit=%.2f\n", (double)tail_ns / (double)units_per_frame);
+}
+
+static void time_startup(const settings *chosen, const vkapp_config *config, uint64_t *times_ns)
+{
+    for (uint32_t frame = 0; frame < chosen->warm_up_frames + chosen->frames; frame++) {
+        vkapp app;
+        const uint64_t start_ns = bench_now_ns();
+        vkapp_open(&app, config);
+        times_ns[frame] = bench_now_ns() - start_ns;
+        vkapp_close(&app);
+    }
+    print_times(chosen, times_ns, 1);
+}
+
+static void time_workload(const settings *chosen, const vkapp_config *config, uint64_t *times_ns)
+{
+    const bench_workload *workload = bench_find_workload(bench_cpu_workloads, chosen->workload);
+    vkapp app;
+    bench run;
+    vkapp_open(&app, config);
+    bench_open(&run, &app, workload, &chosen->options);
+    for (uint32_t frame = 0; frame < chosen->warm_up_frames + chosen->frames; frame++) {
+        const uint64_t start_ns = bench_now_ns();
+        bench_record(&run);
+        if (!chosen->no_submit) {
+            bench_submit(&run);
+        }
+        times_ns[frame] = bench_now_ns() - start_ns;
+    }
+    const uint64_t copies = workload->threads ? 1 : run.options.threads;
+    printf("device=%s\nunit=%s\n", app.properties.deviceName, workload->unit);
+    print_times(chosen, times_ns, copies * run.options.count);
+    bench_close(&run);
+    vkapp_close(&app);
+}
+
+int main(int argc, char **argv)
+{
+    const settings chosen = parse_settings(argc, argv);
+    const vkapp_config config = {
+        .name = "faultmark-bench-cpu",
+        .get_instance_proc_addr = vkGetInstanceProcAddr,
+        .device_choice = VKAPP_PREFER_GPU,
+        .layers = &chosen.layer,
+        .layer_count = chosen.layer ? 1 : 0,
+    };
+    uint64_t *times_ns = vkapp_calloc(chosen.warm_up_frames + chosen.frames, sizeof *times_ns);
+    if (strcmp(chosen.workload, "startup") == 0) {
+        time_startup(&chosen, &config, times_ns);
+    } else {
+        time_workload(&chosen, &config, times_ns);
+    }
+    free(times_ns);
+
+    struct rusage resources;
+    getrusage(RUSAGE_SELF, &resources);
+    printf("peak_memory_kib=%ld\n", resources.ru_maxrss);
+    return EXIT_SUCCESS;
+}

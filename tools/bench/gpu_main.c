@@ -1,0 +1,249 @@
+/*
+ * faultmark-bench-gpu: compares the GPU time of workloads with and without layers.
+ *
+ * Each configuration has its own instance and device, and they take turns frame by frame, so that
+ * a change of clocks or of temperature touches all alike.
+ */
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/bench/bench.h"
+
+enum {
+    MAX_CONFIGURATIONS = 12,
+    MAX_VARIABLES = 8,
+};
+
+static const char usage[] =
+    "Usage: faultmark-bench-gpu [OPTION]... [WORKLOAD]...\n"
+    "Prints the best time from submit to fence of each workload (default: all) with no layer,\n"
+    "and each layer's ratio to it.\n"
+    "\n"
+    "  --layer NAME[,VARIABLE=VALUE]...\n"
+    "                 add a column, with these environment variables set while it starts;\n"
+    "                 the name `none` repeats the run with no layer, which shows the noise\n"
+    "  --rounds N     frames of which the best counts (default 15)\n"
+    "  --labels       put a debug label around every 20 commands\n"
+    "  --threads N    recording threads of the engine frame (default 8)\n"
+    "  --resubmit     record once, not before each submit\n"
+    "  --recording    also print the recording time that each layer adds\n"
+    "  --scale N      do 1/N of the work, for a software driver\n";
+
+typedef struct configuration {
+    const char *description;
+    vkapp app;
+    bench run;
+    uint64_t best_submit_ns;
+    uint64_t best_record_ns;
+} configuration;
+
+typedef struct comparison {
+    configuration configurations[MAX_CONFIGURATIONS];
+    uint32_t count;
+    bench_options options;
+    uint32_t rounds;
+    bool show_recording;
+} comparison;
+
+static void apply_option(comparison *table, int option)
+{
+    switch (option) {
+    case 'l':
+        if (table->count == MAX_CONFIGURATIONS) {
+            vkapp_fail("at most %d layers fit one table", MAX_CONFIGURATIONS - 1);
+        }
+        table->configurations[table->count++].description = optarg;
+        break;
+    case 'n':
+        table->rounds = bench_parse_number("--rounds", optarg, 1, 100000);
+        break;
+    case 'b':
+        table->options.label_depth = 1;
+        break;
+    case 't':
+        table->options.threads = bench_parse_number("--threads", optarg, 1, BENCH_MAX_THREADS);
+        break;
+    case 'r':
+        table->options.resubmit = true;
+        break;
+    case 'c':
+        table->show_recording = true;
+        break;
+    case 's':
+        table->options.scale = bench_parse_number("--scale", optarg, 1, 100000);
+        break;
+    case 'h':
+        fputs(usage, stdout);
+        bench_print_workloads(bench_gpu_workloads);
+        exit(EXIT_SUCCESS);
+    default:
+        fputs(usage, stderr);
+        exit(BENCH_EXIT_USAGE);
+    }
+}
+
+static void parse_options(comparison *table, int argc, char **argv)
+{
+    static const struct option known[] = {
+        {"layer", required_argument, NULL, 'l'},
+        {"rounds", required_argument, NULL, 'n'},
+        {"labels", no_argument, NULL, 'b'},
+        {"threads", required_argument, NULL, 't'},
+        {"resubmit", no_argument, NULL, 'r'},
+        {"recording", no_argument, NULL, 'c'},
+        {"scale", required_argument, NULL, 's'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    int option;
+    while ((option = getopt_long(argc, argv, "h", known, NULL)) != -1) {
+        apply_option(table, option);
+    }
+    if (table->show_recording && table->options.resubmit) {
+        vkapp_fail("--resubmit leaves no recording for --recording to time");
+    }
+    for (int i = optind; i < argc; i++) {
+        (void)bench_find_workload(bench_gpu_workloads, argv[i]);
+    }
+}
+
+/* Sets each VARIABLE=VALUE of a list with commas, and returns how many names it stored. */
+static uint32_t set_variables(char *list, const char **names)
+{
+    uint32_t count = 0;
+    while (list) {
+        char *value = strsep(&list, ",");
+        const char *name = strsep(&value, "=");
+        if (!value || count == MAX_VARIABLES) {
+            vkapp_fail("a layer takes up to %d settings, each VARIABLE=VALUE", MAX_VARIABLES);
+        }
+        if (getenv(name)) {
+            vkapp_fail("a variable given to --layer is already set, and would affect every column");
+        }
+        if (setenv(name, value, 1) != 0) {
+            vkapp_fail("a variable given to --layer has no valid name");
+        }
+        names[count++] = name;
+    }
+    return count;
+}
+
+static void open_configuration(configuration *column)
+{
+    const size_t size_bytes = strlen(column->description) + 1;
+    char *copy = memcpy(vkapp_calloc(size_bytes, 1), column->description, size_bytes);
+    char *variables = copy;
+    const char *layer = strsep(&variables, ",");
+    const char *names[MAX_VARIABLES];
+    const uint32_t variable_count = set_variables(variables, names);
+    const vkapp_config config = {
+        .name = "faultmark-bench-gpu",
+        .device_choice = VKAPP_PREFER_GPU,
+        .layers = &layer,
+        .layer_count = strcmp(layer, "none") == 0 ? 0 : 1,
+    };
+    vkapp_open(&column->app, &config);
+    for (uint32_t i = 0; i < variable_count; i++) {
+        unsetenv(names[i]);
+    }
+    free(copy);
+}
+
+static void keep_best(uint64_t *best_ns, uint64_t time_ns)
+{
+    if (time_ns < *best_ns) {
+        *best_ns = time_ns;
+    }
+}
+
+static void run_frame(configuration *column)
+{
+    const uint64_t start_ns = bench_now_ns();
+    bench_record(&column->run);
+    const uint64_t recorded_ns = bench_now_ns();
+    bench_submit(&column->run);
+    keep_best(&column->best_submit_ns, bench_now_ns() - recorded_ns);
+    keep_best(&column->best_record_ns, recorded_ns - start_ns);
+}
+
+static void print_row(const comparison *table, const bench_workload *workload)
+{
+    const configuration *plain = &table->configurations[0];
+    const double units = plain->run.options.count;
+    printf("%-24s %10.1f", workload->name, (double)plain->best_submit_ns / units);
+    for (uint32_t i = 1; i < table->count; i++) {
+        printf(" %8.3f",
+               (double)table->configurations[i].best_submit_ns / (double)plain->best_submit_ns);
+    }
+    if (table->show_recording) {
+        const double plain_ns = (double)plain->best_record_ns / units;
+        printf("\n%-24s %10.1f", "  recording, ns added", plain_ns);
+        for (uint32_t i = 1; i < table->count; i++) {
+            printf(" %+8.1f", (double)table->configurations[i].best_record_ns / units - plain_ns);
+        }
+    }
+    putchar('\n');
+    fflush(stdout);
+}
+
+static void compare(comparison *table, const bench_workload *workload)
+{
+    bench_options options = table->options;
+    if (workload->threads == 1) {
+        options.threads = 1;
+    }
+    for (uint32_t i = 0; i < table->count; i++) {
+        configuration *column = &table->configurations[i];
+        bench_open(&column->run, &column->app, workload, &options);
+        run_frame(column); /* to warm up */
+        column->best_submit_ns = UINT64_MAX;
+        column->best_record_ns = UINT64_MAX;
+    }
+    /* Each round starts one further on, so that no configuration is always first. */
+    for (uint32_t round = 0; round < table->rounds; round++) {
+        for (uint32_t i = 0; i < table->count; i++) {
+            run_frame(&table->configurations[(round + i) % table->count]);
+        }
+    }
+    print_row(table, workload);
+    for (uint32_t i = 0; i < table->count; i++) {
+        bench_close(&table->configurations[i].run);
+    }
+}
+
+static void print_heading(const comparison *table)
+{
+    printf("%s: submit to fence, best of %u\n", table->configurations[0].app.properties.deviceName,
+           table->rounds);
+    for (uint32_t i = 1; i < table->count; i++) {
+        printf("  %c: %s\n", 'A' + (int)i - 1, table->configurations[i].description);
+    }
+    printf("%-24s %10s", "workload", "ns/command");
+    for (uint32_t i = 1; i < table->count; i++) {
+        printf(" %8c", 'A' + (int)i - 1);
+    }
+    putchar('\n');
+}
+
+int main(int argc, char **argv)
+{
+    static comparison table = {
+        .configurations[0].description = "none", .count = 1, .options.scale = 1, .rounds = 15};
+    parse_options(&table, argc, argv);
+    for (uint32_t i = 0; i < table.count; i++) {
+        open_configuration(&table.configurations[i]);
+    }
+    print_heading(&table);
+    for (int i = optind; i < argc; i++) {
+        compare(&table, bench_find_workload(bench_gpu_workloads, argv[i]));
+    }
+    for (size_t i = 0; optind == argc && bench_gpu_workloads[i]; i++) {
+        compare(&table, bench_gpu_workloads[i]);
+    }
+    for (uint32_t i = table.count; i-- > 0;) {
+        vkapp_close(&table.configurations[i].app);
+    }
+    return EXIT_SUCCESS;
+}
