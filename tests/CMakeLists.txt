@@ -25,3 +25,6 @@ function(fmk_add_test name)
     endif()
 endfunction()
 
+if(TARGET VkLayer_faultmark_rig)
+    add_subdirectory(programs)
+endif()

@@ -1,0 +1,14 @@
+# Tests of the plain Vulkan programs and the fault rig, on their own.
+
+# Leaks are not looked for, since the rig abandons a lost device and the loader unloads drivers.
+set(environment MESA_SHADER_CACHE_DISABLE=true ASAN_OPTIONS=detect_leaks=0:handle_segv=0)
+
+add_test(NAME programs_test
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/programs_test.py ${PROJECT_BINARY_DIR})
+set_tests_properties(programs_test PROPERTIES
+    ENVIRONMENT "${environment};XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}")
+
+fmk_add_test(rig_test SOURCES rig_test.c LIBRARIES fmk_demo_frame)
+add_dependencies(rig_test VkLayer_faultmark_rig)
+set_tests_properties(rig_test PROPERTIES
+    ENVIRONMENT "${environment};VK_ADD_LAYER_PATH=${PROJECT_BINARY_DIR}/rig")
