@@ -8,6 +8,9 @@ typedef struct fmk_text_options {
     bool color;       /* ANSI colours, for a terminal */
     bool all;         /* every command and all context, with nothing folded */
     const char *path; /* the dump's, for the command to run next; may be null */
+    /* The program and its arguments, ended by null, for that command too. If this is null, the
+     * program's name in the dump stands in. */
+    const char *const *program;
 } fmk_text_options;
 
 /* Both append terminated text that is safe on a terminal. */

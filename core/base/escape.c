@@ -1,0 +1,87 @@
+/* Makes untrusted bytes safe to show. */
+#include "core/base/escape.h"
+
+/* Returns the character's size, or zero if the bytes are not UTF-8. The C library cannot do this
+ * without changing the application's locale. */
+static size_t decode(const char *text, uint32_t *character)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    *character = bytes[0];
+    if (bytes[0] < 0x80) {
+        return 1;
+    }
+    if (bytes[0] < 0xc2 || bytes[0] > 0xf4) {
+        return 0;
+    }
+
+    const size_t size = 2 + (size_t)(bytes[0] >= 0xe0) + (size_t)(bytes[0] >= 0xf0);
+    uint32_t value = bytes[0] & (0x7fU >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((bytes[i] & 0xc0) != 0x80) {
+            return 0;
+        }
+        value = value << 6 | (bytes[i] & 0x3fU);
+    }
+    const bool surrogate = value >= 0xd800 && value <= 0xdfff;
+    if (value < smallest[size] || value > 0x10ffff || surrogate) {
+        return 0;
+    }
+    *character = value;
+    return size;
+}
+
+static bool is_wide_control(uint32_t character)
+{
+    static const uint32_t ranges[][2] = {
+        {0x0080, 0x009f}, /* C1, which has a one-character form of each ANSI introducer */
+        {0x061c, 0x061c}, /* Arabic letter mark */
+        {0x200e, 0x200f}, /* direction marks */
+        {0x2028, 0x202e}, /* line and paragraph separators, embeddings and overrides */
+        {0x2066, 0x2069}, /* isolates */
+    };
+    for (size_t i = 0; i < FMK_COUNT(ranges) && character >= ranges[i][0]; i++) {
+        if (character <= ranges[i][1]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void fmk_escape_terminal(fmk_buffer *out, const char *text, size_t limit_columns)
+{
+    size_t columns = 0;
+    while (*text && columns < limit_columns) {
+        uint32_t character;
+        const size_t size = decode(text, &character);
+        const size_t start = out->size;
+        if (size == 0 || character < 0x20 || character == 0x7f) {
+            fmk_buffer_printf(out, "\\x%02x", character);
+            columns += out->size - start;
+        } else if (is_wide_control(character)) {
+            fmk_buffer_printf(out, "\\u%04x", character);
+            columns += out->size - start;
+        } else {
+            fmk_buffer_append(out, text, size);
+            columns++;
+        }
+        text += size ? size : 1;
+    }
+    fmk_buffer_printf(out, "%s", *text ? "..." : "");
+}
+
+void fmk_escape_repair(fmk_buffer *out, const char *text)
+{
+    const char *valid_from = text;
+    while (*text) {
+        uint32_t character;
+        const size_t size = decode(text, &character);
+        if (size == 0) {
+            fmk_buffer_append(out, valid_from, (size_t)(text - valid_from));
+            fmk_buffer_append(out, "\xef\xbf\xbd", 3);
+            valid_from = text + 1;
+        }
+        text += size ? size : 1;
+    }
+    fmk_buffer_printf(out, "%s", valid_from);
+}

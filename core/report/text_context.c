@@ -1,0 +1,163 @@
+/* The foot of the text report: where the dump comes from, and what to run next. */
+#include <inttypes.h>
+
+#include "core/base/escape.h"
+#include "core/report/text_page.h"
+
+enum {
+    SHOWN_ANNOTATIONS = 4
+};
+
+static void put_fact(fmk_page *page, const char *before, const char *key)
+{
+    const char *value = fmk_outline_fact(page->verdict, key);
+    if (value) {
+        fmk_page_printf(page, "%s", before);
+        fmk_page_name(page, value);
+    }
+}
+
+static void put_run(fmk_page *page)
+{
+    const char *app = fmk_outline_fact(page->verdict, FMK_FACT_APP);
+    const char *precision = fmk_outline_precision(page->verdict);
+    fmk_page_field(page, "Run");
+    fmk_page_name(page, app ? app : "");
+    put_fact(page, ", build ", FMK_FACT_BUILD);
+    fmk_page_printf(page, ", frame %" PRIu64, fmk_outline_frame(page->verdict));
+    if (precision) {
+        fmk_page_printf(page, ", %s precision", precision);
+    }
+    put_fact(page, ", markers by ", FMK_FACT_MARKERS);
+    fmk_page_end_field(page);
+}
+
+static void put_pairs(fmk_page *page, const char *label, fmk_object_kind kind)
+{
+    const fmk_device_state *device = page->verdict->device;
+    uint32_t count = 0;
+    const fmk_incident_object *pairs =
+        fmk_incident_objects_of(page->verdict->incident, kind, &count);
+    const uint32_t shown = fmk_page_shown(page, count, SHOWN_ANNOTATIONS);
+    if (count == 0) {
+        return;
+    }
+
+    fmk_page_field(page, label);
+    for (uint32_t i = 0; i < shown; i++) {
+        if (i && page->options->all) {
+            fmk_page_end_field(page);
+            fmk_page_field(page, "");
+        } else if (i) {
+            fmk_page_printf(page, ", ");
+        }
+        fmk_page_name(page, pairs[i].name);
+        const uint32_t owner = pairs[i].state.device;
+        if (owner != FMK_NO_DEVICE && (!device || owner != device->index)) {
+            fmk_page_printf(page, " (device %u)", owner);
+        }
+        fmk_page_object(page, " =", *pairs[i].data ? pairs[i].data : " ", 0);
+    }
+    if (shown < count) {
+        fmk_page_printf(page, " and %u more", count - shown);
+    }
+    fmk_page_end_field(page);
+}
+
+void fmk_text_context(fmk_page *page)
+{
+    put_run(page);
+    put_pairs(page, "Context", FMK_OBJECT_ANNOTATION);
+    if (page->options->all) {
+        put_pairs(page, "Facts", FMK_OBJECT_FACT);
+        fmk_page_field(page, "Signature");
+        fmk_page_name(page, page->verdict->signature);
+        fmk_page_end_field(page);
+    }
+}
+
+/* Whether `exact` could leave fewer commands in doubt. */
+static bool could_be_narrower(const fmk_verdict *verdict)
+{
+    const fmk_device_state *device = verdict->device;
+    if (!device || device->precision != FMK_PRECISION_LIGHT || FMK_LENGTH(verdict->suspects) == 0) {
+        return false;
+    }
+    const fmk_command *likeliest = &verdict->commands.items[verdict->suspects.items[0].command];
+    const bool pass_is_unit =
+        (device->flags & FMK_DEVICE_PASS_IS_UNIT) && likeliest->pass != FMK_NONE;
+    for (uint32_t i = 0; i < FMK_LENGTH(verdict->commands); i++) {
+        const fmk_command *command = &verdict->commands.items[i];
+        const bool in_doubt =
+            command->state == FMK_STATE_SUSPECT || command->state == FMK_STATE_POSSIBLE;
+        const bool inseparable =
+            command == likeliest || (pass_is_unit && command->pass == likeliest->pass);
+        if (in_doubt && !inseparable) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_plain_word(const char *word)
+{
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=:,./";
+    return *word && word[strspn(word, plain)] == '\0';
+}
+
+/* Someone will paste this, so it must stay one word whatever it holds. */
+static void put_shell_word(fmk_page *page, const char *word)
+{
+    if (is_plain_word(word)) {
+        fmk_page_printf(page, " %s", word);
+        return;
+    }
+    fmk_buffer safe = {0};
+    fmk_escape_terminal(&safe, word, SIZE_MAX);
+    page->text->failed |= safe.failed;
+#ifdef _WIN32
+    /* No quoting of these holds in both cmd and PowerShell, which also takes typographic quotes. */
+    fmk_page_printf(page, " \"");
+    for (size_t i = 0; i < safe.size; i++) {
+        if (safe.size - i >= 3 && memcmp(safe.bytes + i, "\xe2\x80", 2) == 0) {
+            fmk_page_printf(page, "?");
+            i += 2;
+        } else {
+            fmk_page_printf(page, "%c", strchr("\"%!$`", safe.bytes[i]) ? '?' : safe.bytes[i]);
+        }
+    }
+    fmk_page_printf(page, "\"");
+#else
+    fmk_page_printf(page, " '");
+    for (size_t i = 0; i < safe.size; i++) {
+        if (safe.bytes[i] == '\'') {
+            fmk_page_printf(page, "'\\''");
+        } else {
+            fmk_buffer_append(page->text, &safe.bytes[i], 1);
+        }
+    }
+    fmk_page_printf(page, "'");
+#endif
+    fmk_buffer_free(&safe);
+}
+
+void fmk_text_next_step(fmk_page *page)
+{
+    if (!could_be_narrower(page->verdict)) {
+        return;
+    }
+    const char *name = fmk_outline_fact(page->verdict, FMK_FACT_PROGRAM);
+    const char *const from_dump[] = {name ? name : "PROGRAM", NULL};
+    const char *const *words = page->options->program ? page->options->program : from_dump;
+
+    fmk_page_printf(page, "\n  ");
+    fmk_page_style(page, FMK_STYLE_STRONG);
+    fmk_page_printf(page, "Next:");
+    fmk_page_style(page, FMK_STYLE_PLAIN);
+    fmk_page_printf(page, " faultmark run --precision exact --");
+    for (; *words; words++) {
+        put_shell_word(page, *words);
+    }
+    fmk_page_printf(page, "\n");
+}

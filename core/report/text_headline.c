@@ -1,0 +1,137 @@
+/* The first line of a report, and the one-line summary. */
+#include "core/report/text_page.h"
+
+static const char *cause_words(const fmk_verdict *verdict)
+{
+    static const char *const causes[FMK_CAUSE_COUNT] = {
+        [FMK_CAUSE_PAGE_FAULT] = "GPU page fault",
+        [FMK_CAUSE_HANG] = "GPU hang",
+        [FMK_CAUSE_SLOW] = "Slow GPU work",
+        [FMK_CAUSE_BLOCKED] = "Blocked GPU queue",
+        [FMK_CAUSE_OUT_OF_MEMORY] = "GPU out of memory",
+        [FMK_CAUSE_RESET] = "GPU reset",
+        [FMK_CAUSE_PROCESS_DIED] = "Process died",
+    };
+    if (causes[verdict->cause]) {
+        return causes[verdict->cause];
+    }
+    switch (verdict->incident->run.trigger) {
+    case FMK_TRIGGER_REQUEST:
+        return "Requested dump";
+    case FMK_TRIGGER_DEVICE_LOST:
+        return "Device lost (cause unknown)";
+    case FMK_TRIGGER_STALL:
+        return "GPU stall (cause unknown)";
+    default:
+        return "Unknown cause";
+    }
+}
+
+/* "in" blames a place, so it is kept for causes that the work there can have. */
+static const char *place_words(const fmk_verdict *verdict, uint32_t scope)
+{
+    const bool requested = verdict->cause == FMK_CAUSE_UNKNOWN &&
+                           verdict->incident->run.trigger == FMK_TRIGGER_REQUEST;
+    if (requested || verdict->cause == FMK_CAUSE_PROCESS_DIED ||
+        verdict->cause == FMK_CAUSE_RESET || verdict->cause == FMK_CAUSE_OUT_OF_MEMORY) {
+        return " during ";
+    }
+    for (uint32_t i = 1; i < FMK_LENGTH(verdict->suspects); i++) {
+        if (verdict->commands.items[verdict->suspects.items[i].command].scope != scope) {
+            return ", likeliest in ";
+        }
+    }
+    return " in ";
+}
+
+static void put_cause_and_place(fmk_page *page)
+{
+    const fmk_verdict *verdict = page->verdict;
+    fmk_page_printf(page, "%s", cause_words(verdict));
+    if (verdict->fault.present && verdict->fault.access != FMK_ACCESS_UNKNOWN) {
+        fmk_page_printf(page, " (%s)", fmk_access_name(verdict->fault.access));
+    }
+    if (FMK_LENGTH(verdict->suspects) == 0) {
+        return;
+    }
+
+    const uint32_t suspect = verdict->suspects.items[0].command;
+    const uint32_t scope = verdict->commands.items[suspect].scope;
+    fmk_page_printf(page, "%s", place_words(verdict, scope));
+    if (scope != FMK_NONE) {
+        fmk_page_path(page, scope, 0);
+        return;
+    }
+    const fmk_execution *execution = fmk_outline_execution(verdict, suspect);
+    fmk_page_printf(page, "submission %u of ", execution->entry->submission);
+    fmk_page_name(page, verdict->lanes.items[execution->lane].name);
+}
+
+static void put_device(fmk_page *page)
+{
+    const char *const parts[][2] = {
+        {"", fmk_outline_fact(page->verdict, FMK_FACT_GPU)},
+        {"driver ", fmk_outline_fact(page->verdict, FMK_FACT_DRIVER)},
+        {"", fmk_outline_api(page->verdict)},
+    };
+    const char *separator = "";
+    for (size_t i = 0; i < FMK_COUNT(parts); i++) {
+        if (parts[i][1]) {
+            fmk_page_printf(page, "%s%s", separator, parts[i][0]);
+            fmk_page_name(page, parts[i][1]);
+            separator = ", ";
+        }
+    }
+}
+
+static size_t measure(fmk_page *page, void (*put)(fmk_page *page))
+{
+    const size_t start = page->text->size;
+    put(page);
+    const size_t columns = fmk_page_columns_since(page, start);
+    fmk_page_rewind(page, start);
+    return columns;
+}
+
+void fmk_text_headline(fmk_page *page)
+{
+    const size_t least_gap = 4;
+    const size_t device_columns = measure(page, put_device);
+    const size_t columns = measure(page, put_cause_and_place) + device_columns;
+    const bool requested = page->verdict->incident->run.trigger == FMK_TRIGGER_REQUEST;
+
+    fmk_page_style(page, requested ? FMK_STYLE_STRONG : FMK_STYLE_ALARM);
+    put_cause_and_place(page);
+    fmk_page_style(page, FMK_STYLE_PLAIN);
+    if (device_columns) {
+        if (columns + least_gap <= FMK_PAGE_COLUMNS) {
+            fmk_page_printf(page, "%*s", (int)(FMK_PAGE_COLUMNS - columns), "");
+        } else {
+            fmk_page_printf(page, "\n");
+        }
+        fmk_page_style(page, FMK_STYLE_FAINT);
+        put_device(page);
+        fmk_page_style(page, FMK_STYLE_PLAIN);
+    }
+    fmk_page_printf(page, "\n");
+}
+
+void fmk_text_summary(const fmk_verdict *verdict, fmk_buffer *text)
+{
+    fmk_page page = {.verdict = verdict, .options = &(fmk_text_options){0}, .text = text};
+    put_cause_and_place(&page);
+
+    const uint32_t count = FMK_LENGTH(verdict->suspects);
+    if (count > 0) {
+        fmk_page_printf(&page, ": ");
+        fmk_page_call(&page, &verdict->commands.items[verdict->suspects.items[0].command]);
+    }
+    if (count > 1) {
+        fmk_page_printf(&page, " and ");
+        fmk_page_number(&page, count - 1);
+        fmk_page_printf(&page, " more");
+    }
+    if (verdict->cause == FMK_CAUSE_PROCESS_DIED) {
+        fmk_page_printf(&page, " (no GPU fault was seen)");
+    }
+}

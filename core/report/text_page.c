@@ -1,0 +1,192 @@
+/* The small pieces that the text report is written from. */
+#include "core/report/text_page.h"
+
+#include <inttypes.h>
+
+#include "core/base/escape.h"
+#include "core/report/command.h"
+
+enum {
+    NAME_COLUMNS = 48,
+    SENTENCE_COLUMNS = 260,
+    PATH_NAMES = 5,
+    VALUE_COLUMN = 12,
+};
+
+void fmk_page_printf(fmk_page *page, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fmk_buffer_vprintf(page->text, format, arguments);
+    va_end(arguments);
+}
+
+void fmk_page_style(fmk_page *page, fmk_style style)
+{
+    static const char *const codes[] = {
+        [FMK_STYLE_PLAIN] = "0",    [FMK_STYLE_STRONG] = "1", [FMK_STYLE_FAINT] = "2",
+        [FMK_STYLE_ALARM] = "1;31", [FMK_STYLE_DOUBT] = "33", [FMK_STYLE_GOOD] = "32",
+    };
+    if (page->options->color) {
+        fmk_page_printf(page, "\033[%sm", codes[style]);
+    }
+}
+
+void fmk_page_name(fmk_page *page, const char *name)
+{
+    fmk_escape_terminal(page->text, *name ? name : "(unnamed)",
+                        page->options->all ? SIZE_MAX : NAME_COLUMNS);
+}
+
+void fmk_page_sentence(fmk_page *page, const char *sentence)
+{
+    fmk_escape_terminal(page->text, sentence, page->options->all ? SIZE_MAX : SENTENCE_COLUMNS);
+}
+
+static void put_quoted(fmk_page *page, const char *name)
+{
+    fmk_page_printf(page, "\"");
+    fmk_page_name(page, name);
+    fmk_page_printf(page, "\"");
+}
+
+void fmk_page_object(fmk_page *page, const char *kind, const char *name, uint64_t handle)
+{
+    fmk_page_printf(page, "%s ", kind);
+    if (name && *name) {
+        put_quoted(page, name);
+    } else {
+        fmk_page_printf(page, "0x%" PRIx64, handle);
+    }
+}
+
+void fmk_page_path(fmk_page *page, uint32_t scope, uint32_t skipped)
+{
+    const char *names[FMK_MAX_SCOPE_DEPTH];
+    const uint32_t count = fmk_scope_path(page->verdict, scope, names);
+    for (uint32_t i = skipped; i < count; i++) {
+        if (i == skipped + 1 && count - skipped > PATH_NAMES && !page->options->all) {
+            fmk_page_printf(page, " / ...");
+            i = count - (PATH_NAMES - 2);
+        }
+        fmk_page_printf(page, "%s", i > skipped ? " / " : "");
+        fmk_page_name(page, names[i]);
+    }
+}
+
+static void put_argument(fmk_page *page, const fmk_argument *argument)
+{
+    if (argument->object && *argument->object->name) {
+        put_quoted(page, argument->object->name);
+    } else if (argument->type == FMK_ARGUMENT_I32) {
+        fmk_page_printf(page, "%" PRId64, (int64_t)argument->value);
+    } else if (argument->type == FMK_ARGUMENT_U32 || argument->type == FMK_ARGUMENT_U64) {
+        fmk_page_printf(page, "%" PRIu64, argument->value);
+    } else {
+        fmk_page_printf(page, "0x%" PRIx64, argument->value);
+    }
+}
+
+void fmk_page_call(fmk_page *page, const fmk_command *command)
+{
+    if (fmk_record_type_of(*command->record) == FMK_RECORD_SKIPPED) {
+        fmk_page_count(page, fmk_command_weight(command), "command");
+        fmk_page_printf(page, " ");
+    }
+    fmk_page_name(page, fmk_command_name(command));
+
+    fmk_argument arguments[FMK_MAX_ARGUMENTS];
+    const uint32_t count = fmk_command_arguments(page->verdict, command, arguments);
+    for (uint32_t i = 0; i < count; i++) {
+        fmk_page_printf(page, "%s", i ? ", " : "(");
+        put_argument(page, &arguments[i]);
+    }
+    fmk_page_printf(page, "%s", count ? ")" : "");
+}
+
+void fmk_page_number(fmk_page *page, uint64_t number)
+{
+    if (number < 1000) {
+        fmk_page_printf(page, "%" PRIu64, number);
+        return;
+    }
+    fmk_page_number(page, number / 1000);
+    fmk_page_printf(page, ",%03" PRIu64, number % 1000);
+}
+
+void fmk_page_count(fmk_page *page, uint64_t count, const char *noun)
+{
+    fmk_page_number(page, count);
+    fmk_page_printf(page, " %s%s", noun, count == 1 ? "" : "s");
+}
+
+uint32_t fmk_page_shown(const fmk_page *page, uint32_t count, uint32_t room)
+{
+    return page->options->all ? count : FMK_MIN(count, room);
+}
+
+static bool starts_character(uint8_t byte)
+{
+    return (byte & 0xc0) != 0x80;
+}
+
+size_t fmk_page_columns_since(const fmk_page *page, size_t start)
+{
+    size_t columns = 0;
+    for (size_t i = start; i < page->text->size; i++) {
+        columns += starts_character(page->text->bytes[i]);
+    }
+    return columns;
+}
+
+void fmk_page_rewind(fmk_page *page, size_t size)
+{
+    page->text->size = size;
+    fmk_page_printf(page, "%s", "");
+}
+
+void fmk_page_field(fmk_page *page, const char *label)
+{
+    fmk_page_style(page, FMK_STYLE_STRONG);
+    fmk_page_printf(page, "  %-*s", VALUE_COLUMN - 2, label);
+    fmk_page_style(page, FMK_STYLE_PLAIN);
+    page->field_start = page->text->size;
+}
+
+/* The size of the first line of `text`: up to the last space that fits, or else the first. */
+static size_t first_line_size(const uint8_t *text, size_t size)
+{
+    size_t last_space = 0;
+    size_t columns = VALUE_COLUMN;
+    for (size_t i = 0; i < size; i++) {
+        last_space = text[i] == ' ' ? i : last_space;
+        columns += starts_character(text[i]);
+        if (columns > FMK_PAGE_COLUMNS && last_space) {
+            return last_space;
+        }
+    }
+    return size;
+}
+
+void fmk_page_end_field(fmk_page *page)
+{
+    if (page->text->failed) {
+        return;
+    }
+    fmk_buffer value = {0};
+    fmk_buffer_append(&value, page->text->bytes + page->field_start,
+                      page->text->size - page->field_start);
+    page->text->failed = value.failed;
+    fmk_page_rewind(page, page->field_start);
+
+    for (size_t at = 0; at < value.size;) {
+        if (at) {
+            fmk_page_printf(page, "\n%*s", VALUE_COLUMN, "");
+        }
+        const size_t size = first_line_size(value.bytes + at, value.size - at);
+        fmk_buffer_append(page->text, value.bytes + at, size);
+        at += size + 1;
+    }
+    fmk_page_printf(page, "\n");
+    fmk_buffer_free(&value);
+}
