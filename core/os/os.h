@@ -1,4 +1,4 @@
-/* Everything the core asks of the operating system. One file per platform implements it.
+/* Everything the core asks of the operating system. posix*.c or windows*.c implement it.
  *
  * Text and paths are UTF-8. Nothing here raises a signal (not SIGPIPE, SIGXFSZ or SIGBUS), leaks a
  * descriptor to a child process, or follows a link in the last part of a path that it writes. */
@@ -27,8 +27,17 @@ typedef struct fmk_line {
     char text[FMK_LINE_BYTES];
 } fmk_line;
 
-/* Zero, or the platform's own error code. */
+/* Zero, the platform's own error code, or one of the refusals below. */
 typedef int32_t fmk_os_error;
+
+enum {
+    FMK_OS_PATH_TOO_LONG = -1,
+    FMK_OS_NOT_A_PLAIN_FILE = -2,
+    FMK_OS_NOT_PRIVATE = -3,
+    FMK_OS_IN_USE = -4,
+    FMK_OS_TOO_LARGE = -5,
+    FMK_OS_NO_HOME = -6,
+};
 
 fmk_line fmk_os_error_text(fmk_os_error error);
 
@@ -83,11 +92,12 @@ fmk_os_error fmk_os_each_file(const char *folder, const char *suffix, fmk_os_fol
 /* ---- Whole files ---- */
 
 /* Replaces the file atomically, private to the user, and syncs it and its folder to disk. The
- * temporary file is the path plus ".tmp", and is removed on failure. */
+ * temporary file is the path plus ".tmp", and is removed on failure. One writer at a time. */
 fmk_os_error fmk_os_write_file(const char *path, const void *bytes, size_t size);
 /* Adds to an existing file and syncs it. On failure the file is as it was. */
 fmk_os_error fmk_os_append_file(const char *path, const void *bytes, size_t size);
-/* Reads a plain file into memory from malloc. A larger one than `limit_bytes` is an error. */
+/* Reads a plain file into memory from malloc, with a zero byte after it. A larger one than
+ * `limit_bytes` is an error. */
 fmk_os_error fmk_os_read_file(const char *path, size_t limit_bytes, void **bytes, size_t *size);
 fmk_os_error fmk_os_rename_file(const char *from, const char *to);
 fmk_os_error fmk_os_remove_file(const char *path);
@@ -106,7 +116,8 @@ typedef struct fmk_os_file {
 fmk_os_error fmk_os_file_create(const char *path, fmk_os_file *file);
 /* Opens and locks an existing file of this user. Fails at once if its holder is alive. */
 fmk_os_error fmk_os_file_claim(const char *path, fmk_os_file *file, uint64_t *size_bytes);
-/* Removes the file, now or at the latest when the process ends. Mappings stay usable. */
+/* Removes the file, now or at the latest when the process ends. Mappings stay usable, and the
+ * file still has to be closed. */
 void fmk_os_file_discard(fmk_os_file *file, const char *path);
 /* In a forked child this lets go of the file without touching the parent's lock. */
 void fmk_os_file_close(fmk_os_file *file);
