@@ -1,7 +1,6 @@
 /* Windows: folders, whole files, and locked, mapped files. */
 #include "core/os/win32.h"
 
-#include <aclapi.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -16,12 +15,6 @@ enum {
     SHARE_LOCKED = FILE_SHARE_READ | FILE_SHARE_DELETE,
     NOT_PLAIN = FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_REPARSE_POINT,
 };
-
-/* For calls that return false and set the last error. */
-static fmk_os_error error_of(BOOL succeeded)
-{
-    return succeeded ? 0 : fmk_os_last_error();
-}
 
 /* ---- Paths ---- */
 
@@ -70,87 +63,6 @@ fmk_os_error fmk_os_absolute_path(const char *path, fmk_path *absolute)
     return error;
 }
 
-/* ---- Privacy ---- */
-
-/* Attributes that give this process's user, and nobody else, a new file or folder. It points into
- * itself, so it is not to be copied. */
-typedef struct privacy {
-    union {
-        TOKEN_USER token;
-        uint8_t bytes[sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE];
-    } user;
-    union {
-        ACL list;
-        DWORD words[(sizeof(ACL) + sizeof(ACCESS_ALLOWED_ACE) + SECURITY_MAX_SID_SIZE) / 4];
-    } access;
-    SECURITY_DESCRIPTOR descriptor;
-    SECURITY_ATTRIBUTES attributes;
-} privacy;
-
-static fmk_os_error init_privacy(privacy *own)
-{
-    *own = (privacy){.attributes = {sizeof own->attributes, &own->descriptor, FALSE}};
-    HANDLE token = NULL;
-    if (!OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &token)) {
-        return fmk_os_last_error();
-    }
-    DWORD size = 0;
-    fmk_os_error error = error_of(
-        GetTokenInformation(token, TokenUser, &own->user, sizeof own->user, &size) &&
-        InitializeAcl(&own->access.list, sizeof own->access, ACL_REVISION) &&
-        AddAccessAllowedAceEx(&own->access.list, ACL_REVISION,
-                              OBJECT_INHERIT_ACE | CONTAINER_INHERIT_ACE, FILE_ALL_ACCESS,
-                              own->user.token.User.Sid) &&
-        InitializeSecurityDescriptor(&own->descriptor, SECURITY_DESCRIPTOR_REVISION) &&
-        SetSecurityDescriptorOwner(&own->descriptor, own->user.token.User.Sid, FALSE) &&
-        SetSecurityDescriptorDacl(&own->descriptor, TRUE, &own->access.list, FALSE) &&
-        SetSecurityDescriptorControl(&own->descriptor, SE_DACL_PROTECTED, SE_DACL_PROTECTED));
-    CloseHandle(token);
-    return error;
-}
-
-/* The system and its administrators can do anything anyway. */
-static bool is_trusted(PSID account, const privacy *own)
-{
-    return account && (EqualSid(account, own->user.token.User.Sid) ||
-                       IsWellKnownSid(account, WinLocalSystemSid) ||
-                       IsWellKnownSid(account, WinBuiltinAdministratorsSid));
-}
-
-static bool others_can_write(ACL *list, const privacy *own)
-{
-    const ACCESS_MASK writing = FILE_WRITE_DATA | FILE_APPEND_DATA | FILE_DELETE_CHILD | WRITE_DAC |
-                                WRITE_OWNER | GENERIC_WRITE | GENERIC_ALL;
-    void *entry = NULL;
-    for (DWORD i = 0; list && GetAce(list, i, &entry); i++) {
-        ACCESS_ALLOWED_ACE *grant = entry;
-        if (grant->Header.AceType == ACCESS_ALLOWED_ACE_TYPE && (grant->Mask & writing) &&
-            !(grant->Header.AceFlags & INHERIT_ONLY_ACE) && !is_trusted(&grant->SidStart, own)) {
-            return true;
-        }
-    }
-    return !list; /* no list at all lets everyone in */
-}
-
-static fmk_os_error check_private(HANDLE handle)
-{
-    privacy own;
-    PSID owner = NULL;
-    ACL *list = NULL;
-    PSECURITY_DESCRIPTOR descriptor = NULL;
-    fmk_os_error error = init_privacy(&own);
-    if (!error) {
-        error = (fmk_os_error)GetSecurityInfo(
-            handle, SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION, &owner,
-            NULL, &list, NULL, &descriptor);
-    }
-    if (!error && (!is_trusted(owner, &own) || others_can_write(list, &own))) {
-        error = FMK_OS_NOT_PRIVATE;
-    }
-    LocalFree(descriptor);
-    return error;
-}
-
 /* ---- Opening ---- */
 
 typedef struct open_mode {
@@ -164,11 +76,11 @@ static fmk_os_error open_path(const char *path, open_mode mode, HANDLE *handle)
 {
     *handle = INVALID_HANDLE_VALUE;
     wide_path wide;
-    privacy own;
+    fmk_os_privacy own;
     bool creating = mode.disposition == CREATE_NEW;
     fmk_os_error error = to_wide_path(path, &wide);
     if (!error && creating) {
-        error = init_privacy(&own);
+        error = fmk_os_init_privacy(&own);
     }
     if (error) {
         return error;
@@ -216,10 +128,10 @@ static DWORD attributes_of(const char *path)
 fmk_os_error fmk_os_make_one_folder(const char *path)
 {
     wide_path wide;
-    privacy own;
+    fmk_os_privacy own;
     fmk_os_error error = to_wide_path(path, &wide);
     if (!error) {
-        error = init_privacy(&own);
+        error = fmk_os_init_privacy(&own);
     }
     if (!error) {
         error = error_of(CreateDirectoryW(wide.text, &own.attributes));
@@ -264,7 +176,7 @@ fmk_os_error fmk_os_box_folder(fmk_path *folder)
     const open_mode mode = {READ_CONTROL, SHARE_ALL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS};
     error = open_path(folder->text, mode, &handle);
     if (!error) {
-        error = check_private(handle);
+        error = fmk_os_check_private(handle);
         CloseHandle(handle);
     }
     return error;
@@ -484,7 +396,7 @@ fmk_os_error fmk_os_file_claim(const char *path, fmk_os_file *file, uint64_t *si
 {
     fmk_os_error error = hold_file(path, OPEN_EXISTING, file, size_bytes);
     if (!error) {
-        error = check_private((HANDLE)file->handle);
+        error = fmk_os_check_private((HANDLE)file->handle);
     }
     if (error) {
         fmk_os_file_close(file);
