@@ -14,6 +14,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 include(cmake/Dependencies.cmake)
 
+add_subdirectory(core)
 if(FAULTMARK_TOOLS)
     add_subdirectory(tools)
 endif()
