@@ -12,3 +12,8 @@ fmk_add_test(rig_test SOURCES rig_test.c LIBRARIES fmk_demo_frame)
 add_dependencies(rig_test VkLayer_faultmark_rig)
 set_tests_properties(rig_test PROPERTIES
     ENVIRONMENT "${environment};VK_ADD_LAYER_PATH=${PROJECT_BINARY_DIR}/rig")
+
+fmk_add_test(null_driver_test SOURCES null_driver_test.c LIBRARIES fmk_vkapp)
+add_dependencies(null_driver_test fmk_null_driver)
+set_tests_properties(null_driver_test PROPERTIES
+    ENVIRONMENT "${environment};VK_DRIVER_FILES=${PROJECT_BINARY_DIR}/null_driver.json")

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "tools/bench/bench.h"
 
@@ -143,6 +142,23 @@ static void time_workload(const settings *chosen, const vkapp_config *config, ui
     vkapp_close(&app);
 }
 
+/* Not from getrusage, whose figure starts at the peak of the process that started this one. */
+static void print_peak_memory(void)
+{
+    static const char key[] = "VmHWM:";
+    FILE *status = fopen("/proc/self/status", "r");
+    if (!status) {
+        vkapp_fail("cannot read /proc/self/status");
+    }
+    char line[256];
+    while (fgets(line, sizeof line, status)) {
+        if (strncmp(line, key, strlen(key)) == 0) {
+            printf("peak_memory_kib=%ld\n", strtol(line + strlen(key), NULL, 10));
+        }
+    }
+    fclose(status);
+}
+
 int main(int argc, char **argv)
 {
     const settings chosen = parse_settings(argc, argv);
@@ -160,9 +176,6 @@ int main(int argc, char **argv)
         time_workload(&chosen, &config, times_ns);
     }
     free(times_ns);
-
-    struct rusage resources;
-    getrusage(RUSAGE_SELF, &resources);
-    printf("peak_memory_kib=%ld\n", resources.ru_maxrss);
+    print_peak_memory();
     return EXIT_SUCCESS;
 }

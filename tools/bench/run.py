@@ -52,6 +52,8 @@ class Row(NamedTuple):
 
 
 ACTIONS = Case("actions")
+DEEP_LABELS = Case("actions --label-depth 8")
+NO_LABELS = Case("actions --label-depth 0")
 FILLS = Case("actions", "fills")
 LAVAPIPE = Case("actions --no-submit", "lavapipe")
 SUBMIT = Case("submit --count 200")
@@ -64,7 +66,7 @@ TARGET_ROWS = [
     Row("  allocations", ACTIONS, "allocations", most=NEXT_TO_NONE),
     Row("  locks", ACTIONS, "locks", most=NEXT_TO_NONE),
     Row("  atomic instructions", ACTIONS, "atomics"),
-    Row("  instructions, 8 labels deep", Case("actions --label-depth 8"), "layer_instructions", 1, 250),
+    Row("  instructions, 8 labels deep", DEEP_LABELS, "layer_instructions", 1, 250),
     Row("Instructions per action, fills only", FILLS, "layer_instructions", 1, 250),
     Row("  fills written", FILLS, "fills", least=0.001),
     Row("Instructions per action, lavapipe", LAVAPIPE, "instructions", 1, 300),
@@ -74,7 +76,7 @@ TARGET_ROWS = [
 ]
 
 OTHER_ROWS = [
-    Row("Instructions per action, no labels", Case("actions --label-depth 0"), "layer_instructions"),
+    Row("Instructions per action, no labels", NO_LABELS, "layer_instructions"),
     Row("Instructions per draw, engine frame", Case("engine --threads 1"), "layer_instructions"),
     Row("Instructions per action, inference", Case("inference"), "layer_instructions"),
     Row("Instructions per buffer of 5 actions", Case("small-buffers"), "layer_instructions"),
