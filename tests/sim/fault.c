@@ -72,8 +72,9 @@ static VkResult get_fault_info(sim_device *device, VkDeviceFaultCountsEXT *count
         snprintf(info->description, sizeof(info->description), "%s", fault.description);
         const bool has_room =
             info->pVendorBinaryData && counts->vendorBinarySize >= fault.vendor_binary_bytes;
-        if (fault.vendor_binary_bytes > 0 &&
-            sim_require(device->gpu, has_room, call, "RADV would overrun the vendor binary")) {
+        sim_require(device->gpu, has_room || fault.vendor_binary_bytes == 0, call,
+                    "RADV would overrun the vendor binary");
+        if (has_room && fault.vendor_binary) {
             memcpy(info->pVendorBinaryData, fault.vendor_binary, fault.vendor_binary_bytes);
         }
     }

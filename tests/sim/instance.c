@@ -161,11 +161,12 @@ static void get_memory(sim_physical_device *physical, VkPhysicalDeviceMemoryProp
         VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     *out = (VkPhysicalDeviceMemoryProperties){
         .memoryTypeCount = physical->instance->gpu->config.device_coherent_memory ? 3 : 2,
-        .memoryTypes = {[SIM_MEMORY_LOCAL] = {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0},
-                        [SIM_MEMORY_HOST] = {host, 0},
-                        [SIM_MEMORY_COHERENT_AMD] = {host |
-                                                     VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD |
-                                                     VK_MEMORY_PROPERTY_DEVICE_UNCACHED_BIT_AMD}},
+        .memoryTypes =
+            {[SIM_MEMORY_LOCAL] = {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0},
+             [SIM_MEMORY_HOST] = {host, 0},
+             [SIM_MEMORY_COHERENT_AMD] = {host | VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD |
+                                              VK_MEMORY_PROPERTY_DEVICE_UNCACHED_BIT_AMD,
+                                          0}},
         .memoryHeapCount = 1,
         .memoryHeaps = {{SIM_HEAP_BYTES, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}}};
 }
