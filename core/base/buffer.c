@@ -107,18 +107,23 @@ const char *fmk_arena_text(fmk_arena *arena, const void *text, size_t length)
     return copy ? memcpy(copy, text, length) : "";
 }
 
-const char *fmk_arena_printf(fmk_arena *arena, const char *format, ...)
+const char *fmk_arena_vprintf(fmk_arena *arena, const char *format, va_list arguments)
 {
     fmk_buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
     fmk_buffer_vprintf(&text, format, arguments);
-    va_end(arguments);
-
     arena->failed |= text.failed;
     const char *copy = fmk_arena_text(arena, text.bytes, text.size);
     fmk_buffer_free(&text);
     return copy;
+}
+
+const char *fmk_arena_printf(fmk_arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = fmk_arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    return text;
 }
 
 void fmk_arena_free(fmk_arena *arena)

@@ -47,6 +47,7 @@ void *fmk_arena_alloc(fmk_arena *arena, size_t size);
 /* A terminated copy. An empty string on failure. */
 const char *fmk_arena_text(fmk_arena *arena, const void *text, size_t length);
 const char *fmk_arena_printf(fmk_arena *arena, const char *format, ...) FMK_PRINTF(2, 3);
+const char *fmk_arena_vprintf(fmk_arena *arena, const char *format, va_list arguments);
 void fmk_arena_free(fmk_arena *arena);
 
 #endif

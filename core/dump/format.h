@@ -32,9 +32,9 @@ typedef struct fmk_dump_header {
 } fmk_dump_header;
 
 typedef enum fmk_section_tag {
-    FMK_SECTION_RUN = FMK_TAG('R', 'U', 'N', ' '),        /* a fmk_run_state */
-    FMK_SECTION_DEVICE = FMK_TAG('D', 'E', 'V', 'I'),     /* a fmk_device_state */
-    FMK_SECTION_QUEUE = FMK_TAG('Q', 'U', 'E', 'U'),      /* a fmk_queue_state, then fmk_entry rows */
+    FMK_SECTION_RUN = FMK_TAG('R', 'U', 'N', ' '),    /* a fmk_run_state */
+    FMK_SECTION_DEVICE = FMK_TAG('D', 'E', 'V', 'I'), /* a fmk_device_state */
+    FMK_SECTION_QUEUE = FMK_TAG('Q', 'U', 'E', 'U'),  /* a fmk_queue_state, then fmk_entry rows */
     FMK_SECTION_RECORDINGS = FMK_TAG('R', 'E', 'C', 'S'), /* fmk_recording_row and packed records */
     FMK_SECTION_OBJECTS = FMK_TAG('O', 'B', 'J', 'S'),    /* fmk_object_row, name and data */
     FMK_SECTION_FINDINGS = FMK_TAG('F', 'I', 'N', 'D'),   /* fmk_finding_row and text */
@@ -56,6 +56,7 @@ typedef enum fmk_trigger {
     FMK_TRIGGER_DEVICE_LOST = 1,
     FMK_TRIGGER_STALL = 2,
     FMK_TRIGGER_PROCESS_DIED = 3,
+    FMK_TRIGGER_UNKNOWN = 4, /* never written: the section that says is damaged */
 } fmk_trigger;
 
 /* Times that end in _ns are on the process's monotonic clock. */
@@ -169,8 +170,8 @@ enum {
     FMK_RECORDING_OURS = 1 << 0,           /* holds a marker and no work of the application */
     FMK_RECORDING_LOST_ARGUMENTS = 1 << 1, /* the box was nearly full */
     FMK_RECORDING_LOST_MARKERS = 1 << 2,   /* progress words ran out */
-    FMK_RECORDING_TRUNCATED = 1 << 3,      /* the box was full; even scopes are missing at its end */
-    FMK_RECORDING_UNMARKED = 1 << 4,       /* markers are illegal in it */
+    FMK_RECORDING_TRUNCATED = 1 << 3, /* the box was full; even scopes are missing at its end */
+    FMK_RECORDING_UNMARKED = 1 << 4,  /* markers are illegal in it */
 };
 
 typedef struct fmk_recording_row {
@@ -191,7 +192,7 @@ typedef enum fmk_object_kind {
     /* Handle: the id in scope and mark records. */
     FMK_OBJECT_NAME = 1,
     /* Handle: the id in action records. Data: its arguments, as "name:type name:type". Value: its
-     * first stages, its last stages << 16, and its bind point << 32. */
+     * fmk_operation_traits. */
     FMK_OBJECT_OPERATION = 2,
     /* Name: a key. Data: its value. Facts are ours, and annotations the application's. */
     FMK_OBJECT_FACT = 3,
@@ -214,6 +215,24 @@ typedef enum fmk_object_kind {
     FMK_OBJECT_MEMORY = 25,
     FMK_OBJECT_ACCELERATION_STRUCTURE = 26,
 } fmk_object_kind;
+
+typedef struct fmk_operation_traits {
+    fmk_stages first_stages; /* it has not started while all of these are held */
+    fmk_stages last_stages;  /* it has finished once all of these have */
+    uint32_t bind_point;     /* fmk_bind_point: whose pipeline it runs */
+} fmk_operation_traits;
+
+static inline uint64_t fmk_operation_pack(fmk_operation_traits traits)
+{
+    return traits.first_stages | (uint64_t)traits.last_stages << 16 |
+           (uint64_t)traits.bind_point << 32;
+}
+
+static inline fmk_operation_traits fmk_operation_unpack(uint64_t value)
+{
+    return (fmk_operation_traits){(fmk_stages)value, (fmk_stages)(value >> 16),
+                                  (uint32_t)(value >> 32)};
+}
 
 /* An argument's type in an operation's data. All but the first two take two words. */
 typedef enum fmk_argument_type {
@@ -242,7 +261,10 @@ typedef struct fmk_object_state {
     uint64_t created_ns;   /* handles are reused, so times tell their objects apart */
     uint64_t destroyed_ns; /* zero while it lives */
     uint64_t value;
-    uint64_t size_bytes;
+    union {
+        uint64_t size_bytes;
+        uint64_t reset_ns; /* when the host last reset an event */
+    };
 } fmk_object_state;
 
 typedef struct fmk_object_row {
@@ -315,7 +337,8 @@ static_assert(sizeof(fmk_dependency) == 4, "dump layout");
 #define FMK_FACT_PROGRAM "program"
 #define FMK_FACT_OS "os"
 #define FMK_FACT_VERSION "faultmark"
-#define FMK_FACT_LAUNCH "launch" /* the FAULTMARK_LAUNCH setting, by which a launcher knows its own */
+#define FMK_FACT_LAUNCH                                                                            \
+    "launch" /* the FAULTMARK_LAUNCH setting, by which a launcher knows its own */
 #define FMK_FACT_REASON "reason" /* given to fmk_dump */
 
 #endif

@@ -27,16 +27,18 @@ typedef enum fmk_record_type {
     FMK_RECORD_PASS_END = 8,
     /* Runs another recording. Payload: its id, and in the box a link to the call before. */
     FMK_RECORD_CALL = 9,
-    /* Detail: how many actions were dropped here. */
+    /* Detail: how many actions were dropped here, or zero if that is not known. */
     FMK_RECORD_SKIPPED = 10,
     /* Payload: the event's handle. A wait has the stages that it holds in its detail. */
-    FMK_RECORD_EVENT_SET = 11,
+    FMK_RECORD_EVENT_CHANGE = 11, /* a set or a reset */
     FMK_RECORD_EVENT_WAIT = 12,
 
     /* Markers. The detail is a progress word's index in the box, and a fmk_marker_state in a dump.
      * Any marker is work at FMK_STAGE_MARKER, so barriers order it. */
 
-    /* Waits for nothing by itself: a hint of how far the GPU has read. */
+    /* Tends to keep pace with the work, but nothing guarantees it: good for ranking only. */
+    FMK_RECORD_MARKER_HINT = 27,
+    /* Waits for nothing by itself, and runs far ahead: shows how far the GPU has read. */
     FMK_RECORD_MARKER_START = 28,
     /* Follows a barrier that holds it, and so proves that barrier's source stages. */
     FMK_RECORD_MARKER_PASSED = 29,
@@ -128,7 +130,7 @@ static inline uint32_t fmk_record_detail(uint32_t header)
 
 static inline bool fmk_record_is_marker(uint32_t header)
 {
-    return fmk_record_type_of(header) >= FMK_RECORD_MARKER_START;
+    return fmk_record_type_of(header) >= FMK_RECORD_MARKER_HINT;
 }
 
 /* Payloads are aligned to four bytes only. */

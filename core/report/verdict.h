@@ -30,7 +30,7 @@ typedef enum fmk_state {
 
 /* One execution of one action. */
 typedef struct fmk_command {
-    const uint32_t *record; /* an ACTION, or a SKIPPED that stands for several */
+    const uint32_t *record;               /* an ACTION, or a SKIPPED that stands for several */
     const fmk_incident_object *operation; /* null if it was skipped or is unknown */
     uint64_t pipeline;                    /* its handle, or zero */
     const char *mark;                     /* the latest mark in its scope, or null */
@@ -136,5 +136,7 @@ void fmk_verdict_free(fmk_verdict *verdict);
 const char *fmk_cause_name(fmk_cause cause);
 const char *fmk_state_name(fmk_state state);
 const char *fmk_access_name(fmk_access access);
+/* For the start of a sentence: "The driver", "DRED". */
+const char *fmk_source_name(fmk_source source);
 
 #endif

@@ -1,0 +1,112 @@
+/* Packs and unpacks records. A record's first byte is its type and which of the header's other
+ * fields changed; those follow, and then the payload. */
+#include "core/dump/packing.h"
+
+enum {
+    TYPE_MASK = FMK_RECORD_TYPE_COUNT - 1,
+    SIZE_CHANGED = 1 << 5,
+    DETAIL_CHANGED = 1 << 6,
+    PAYLOAD_CHANGED = 1 << 7,
+};
+
+static uint8_t *put_word(uint8_t *at, uint32_t word)
+{
+    while (word >= 0x80) {
+        *at++ = (uint8_t)(word | 0x80);
+        word >>= 7;
+    }
+    *at++ = (uint8_t)word;
+    return at;
+}
+
+/* Null if the bytes end first, or if `at` is null. */
+static const uint8_t *get_word(const uint8_t *at, const uint8_t *end, uint32_t *word)
+{
+    *word = 0;
+    for (uint32_t shift = 0; at && at < end && shift < 32; shift += 7) {
+        const uint8_t byte = *at++;
+        *word |= (uint32_t)(byte & 0x7f) << shift;
+        if (byte < 0x80) {
+            return at;
+        }
+    }
+    return NULL;
+}
+
+static uint8_t *pack_record(uint32_t *last, const uint32_t *record, uint8_t *at)
+{
+    const uint32_t words = fmk_record_words(record[0]);
+    const uint32_t detail = fmk_record_detail(record[0]);
+    uint8_t *first = at++;
+    uint32_t lead = fmk_record_type_of(record[0]);
+    if (words != fmk_record_words(last[0])) {
+        lead |= SIZE_CHANGED;
+        at = put_word(at, words);
+    }
+    if (detail != fmk_record_detail(last[0])) {
+        lead |= DETAIL_CHANGED;
+        at = put_word(at, detail);
+    }
+    last[0] = record[0];
+
+    uint8_t *payload = at;
+    uint32_t changes = 0;
+    for (uint32_t i = 1; i <= words; i++) {
+        uint32_t change = record[i];
+        if (i < FMK_PACKING_REMEMBERED_WORDS) {
+            change ^= last[i];
+            last[i] = record[i];
+        }
+        changes |= change;
+        at = put_word(at, change);
+    }
+    *first = (uint8_t)(changes ? lead | PAYLOAD_CHANGED : lead);
+    return changes ? at : payload;
+}
+
+size_t fmk_pack_records(fmk_packer *packer, const uint32_t *words, uint32_t count, uint8_t *packed)
+{
+    uint8_t *at = packed;
+    for (uint32_t i = 0; i < count; i += 1 + fmk_record_words(words[i])) {
+        at = pack_record(packer->last[fmk_record_type_of(words[i])], &words[i], at);
+    }
+    return (size_t)(at - packed);
+}
+
+bool fmk_unpack_records(const uint8_t *packed, size_t size, uint32_t *words, uint32_t count)
+{
+    fmk_packer packer = {0};
+    const uint8_t *at = packed;
+    const uint8_t *end = packed + size;
+    uint32_t filled = 0;
+    while (at && at < end) {
+        const uint8_t lead = *at++;
+        uint32_t *last = packer.last[lead & TYPE_MASK];
+        uint32_t payload_words = fmk_record_words(last[0]);
+        uint32_t detail = fmk_record_detail(last[0]);
+        if (lead & SIZE_CHANGED) {
+            at = get_word(at, end, &payload_words);
+        }
+        if (lead & DETAIL_CHANGED) {
+            at = get_word(at, end, &detail);
+        }
+        if (payload_words > FMK_RECORD_MAX_WORDS || payload_words >= count - filled) {
+            return false;
+        }
+        last[0] = fmk_record_header((fmk_record_type)(lead & TYPE_MASK), payload_words, detail);
+        words[filled++] = last[0];
+
+        for (uint32_t i = 1; i <= payload_words; i++) {
+            uint32_t word = 0;
+            if (lead & PAYLOAD_CHANGED) {
+                at = get_word(at, end, &word);
+            }
+            if (i < FMK_PACKING_REMEMBERED_WORDS) {
+                word ^= last[i];
+                last[i] = word;
+            }
+            words[filled++] = word;
+        }
+    }
+    return at == end && filled == count;
+}

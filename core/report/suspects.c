@@ -1,0 +1,103 @@
+/* Puts the suspects in order, each with its evidence. */
+#include "core/report/timeline.h"
+
+#include <stdlib.h>
+
+/* Likeliest first. */
+typedef enum standing {
+    STANDING_REACHED,
+    STANDING_AT_FRONT,
+    STANDING_PASSED_OVER,
+    STANDING_COUNT,
+} standing;
+
+typedef struct ranked {
+    fmk_suspect suspect;
+    standing standing;
+    uint32_t still_ms;
+    uint32_t place; /* among its lane's suspects of the same standing */
+} ranked;
+
+typedef FMK_ARRAY(ranked) ranking;
+
+static standing standing_of(const fmk_track *track, const fmk_command *command, uint32_t index)
+{
+    if (index < track->front_command) {
+        return STANDING_PASSED_OVER;
+    }
+    return command->reached ? STANDING_REACHED : STANDING_AT_FRONT;
+}
+
+static const char *evidence_for(const fmk_lane *lane, const fmk_track *track, standing rank)
+{
+    if (lane->counts[FMK_STATE_SUSPECT] == 1) {
+        return "It is the only command in the first interval that did not finish.";
+    }
+    if (rank == STANDING_PASSED_OVER) {
+        return "Later work began, but no barrier or marker proves that this finished.";
+    }
+    if (!track->device || (track->device->flags & FMK_DEVICE_STALE_WORDS)) {
+        return "It had not finished when progress was last copied.";
+    }
+    if (rank == STANDING_REACHED) {
+        return "The GPU had reached it, and nothing proves that it finished.";
+    }
+    return "It is in the first interval that did not finish.";
+}
+
+static void collect(const fmk_timeline *timeline, uint32_t index, ranking *all)
+{
+    const fmk_lane *lane = &timeline->verdict->lanes.items[index];
+    const fmk_track *track = &timeline->tracks[index];
+    const uint32_t stall_ms = timeline->verdict->incident->run.stall_ms;
+    uint32_t places[STANDING_COUNT] = {0};
+    for (uint32_t i = lane->first_command; i < lane->first_command + lane->command_count; i++) {
+        const fmk_command *command = &timeline->verdict->commands.items[i];
+        if (command->state != FMK_STATE_SUSPECT) {
+            continue;
+        }
+        const standing rank = standing_of(track, command, i);
+        const ranked suspect = {
+            .suspect = {i, evidence_for(lane, track, rank)},
+            .standing = rank,
+            .still_ms = lane->queue->state.still_ms >= stall_ms ? lane->queue->state.still_ms : 0,
+            .place = places[rank]++,
+        };
+        FMK_PUSH(*all, &suspect);
+    }
+}
+
+/* The queue that has stood still longest leads. Otherwise queues take turns, so that the first few
+ * suspects show every queue that was busy. */
+static int order_suspects(const void *a, const void *b)
+{
+    const ranked *left = a;
+    const ranked *right = b;
+    if (left->still_ms != right->still_ms) {
+        return left->still_ms > right->still_ms ? -1 : 1;
+    }
+    if (left->standing != right->standing) {
+        return left->standing < right->standing ? -1 : 1;
+    }
+    if (left->place != right->place) {
+        return left->place < right->place ? -1 : 1;
+    }
+    return left->suspect.command < right->suspect.command ? -1 : 1;
+}
+
+void fmk_rank_suspects(fmk_timeline *timeline)
+{
+    fmk_verdict *verdict = timeline->verdict;
+    ranking all = {0};
+    for (uint32_t i = 0; i < FMK_LENGTH(verdict->lanes); i++) {
+        collect(timeline, i, &all);
+    }
+    if (all.items) {
+        qsort(all.items, FMK_LENGTH(all), sizeof *all.items, order_suspects);
+        for (uint32_t i = 0; i < FMK_LENGTH(all); i++) {
+            FMK_PUSH(verdict->suspects, &all.items[i].suspect);
+        }
+    }
+    verdict->arena.failed |= all.buffer.failed;
+    fmk_buffer_free(&all.buffer);
+}

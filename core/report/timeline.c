@@ -1,0 +1,453 @@
+/* Joins journals and recordings: lays each queue's executions end to end, expands secondaries, and
+ * resolves the scopes. */
+#include "core/report/timeline.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/report/command.h"
+
+enum {
+    /* A small dump can run a large recording many times, so the expansion has limits. */
+    MAX_COMMANDS = 4 << 20,
+    MAX_SCOPES = 1 << 20,
+    MAX_STEPS = 12 << 20,
+    MAX_RECORDS = 64 << 20,
+    MAX_QUEUES = 1024,
+    MAX_NAME_BYTES = 64 << 20,
+    CACHED_OPERATIONS = 256,
+};
+
+typedef struct open_scope {
+    uint32_t scope;
+    const char *outer_mark;
+} open_scope;
+
+typedef struct builder {
+    fmk_timeline *timeline;
+    fmk_verdict *verdict;
+    uint32_t records_read;
+    uint32_t name_bytes;
+    uint32_t pass_count;
+    uint64_t *evidence_used_by; /* for each recording, the entry that took its landed markers */
+
+    uint32_t device;
+    uint32_t entry_index;
+    const fmk_entry *entry;
+    const fmk_incident_object *operations[CACHED_OPERATIONS];
+    open_scope open[FMK_MAX_SCOPE_DEPTH];
+    uint32_t depth; /* can exceed the array, whose last scope then stands in */
+    const char *mark;
+    uint32_t pass;
+    bool depth_only;
+} builder;
+
+/* The state of one recording while it is read. */
+typedef struct playback {
+    uint64_t pipelines[FMK_BIND_POINT_COUNT];
+    uint32_t scope_floor;
+    uint32_t call_depth;
+    bool owns_words;
+} playback;
+
+static bool within_limits(const builder *self)
+{
+    return self->records_read <= MAX_RECORDS && self->name_bytes <= MAX_NAME_BYTES &&
+           FMK_LENGTH(self->timeline->steps) <= MAX_STEPS &&
+           FMK_LENGTH(self->verdict->commands) <= MAX_COMMANDS &&
+           FMK_LENGTH(self->verdict->scopes) <= MAX_SCOPES;
+}
+
+static bool is_retired(const builder *self)
+{
+    return self->entry->flags & FMK_ENTRY_RETIRED;
+}
+
+static void add_step(builder *self, fmk_step_kind kind, fmk_evidence evidence,
+                     const uint32_t *record)
+{
+    const fmk_step step = {
+        .kind = (uint8_t)kind,
+        .evidence = (uint8_t)evidence,
+        .in_pass = self->pass != FMK_NONE,
+        .index = kind == FMK_STEP_COMMAND ? FMK_LENGTH(self->verdict->commands) : self->entry_index,
+        .record = record,
+    };
+    FMK_PUSH(self->timeline->steps, &step);
+}
+
+/* ---- Scopes ---- */
+
+static const char *name_in(builder *self, const uint32_t *record)
+{
+    const uint32_t words = fmk_record_words(record[0]);
+    const uint32_t detail = fmk_record_detail(record[0]);
+    if (words) {
+        const uint32_t length = FMK_MIN(detail, words * 4);
+        self->name_bytes += length;
+        return fmk_arena_text(&self->verdict->arena, record + 1, length);
+    }
+    const fmk_incident_object *interned = fmk_incident_object_at(
+        self->verdict->incident, FMK_NO_DEVICE, FMK_OBJECT_NAME, detail, UINT64_MAX);
+    return interned ? interned->name : "";
+}
+
+static uint32_t innermost_scope(const builder *self)
+{
+    const uint32_t depth = FMK_MIN(self->depth, (uint32_t)FMK_MAX_SCOPE_DEPTH);
+    return depth ? self->open[depth - 1].scope : FMK_NONE;
+}
+
+static void begin_scope(builder *self, const char *name)
+{
+    if (self->depth >= FMK_MAX_SCOPE_DEPTH) {
+        self->timeline->too_deep = true;
+        self->depth++;
+        return;
+    }
+    const fmk_scope scope = {
+        .name = name,
+        .parent = innermost_scope(self),
+        .depth = self->depth,
+        .first_command = FMK_LENGTH(self->verdict->commands),
+    };
+    const uint32_t index = FMK_LENGTH(self->verdict->scopes);
+    FMK_PUSH(self->verdict->scopes, &scope);
+    if (!self->verdict->scopes.buffer.failed) {
+        self->open[self->depth++] = (open_scope){index, self->mark};
+    }
+}
+
+static void end_scopes_to(builder *self, uint32_t depth)
+{
+    while (self->depth > depth) {
+        if (--self->depth < FMK_MAX_SCOPE_DEPTH) {
+            fmk_scope *scope = &self->verdict->scopes.items[self->open[self->depth].scope];
+            scope->command_count = FMK_LENGTH(self->verdict->commands) - scope->first_command;
+            self->mark = self->open[self->depth].outer_mark;
+        }
+    }
+}
+
+/* Makes the open scopes those that the journal gives for this execution. The ones that are open
+ * already go on, so that a scope which spans lists is one scope. */
+static void inherit_scopes(builder *self, const fmk_incident_recording *inherited)
+{
+    uint32_t depth = 0;
+    const uint32_t count = inherited ? inherited->row.word_count : 0;
+    for (uint32_t i = 0; i < count && depth < FMK_MAX_SCOPE_DEPTH;
+         i += 1 + fmk_record_words(inherited->words[i])) {
+        const char *name = name_in(self, &inherited->words[i]);
+        if (depth >= self->depth ||
+            strcmp(self->verdict->scopes.items[self->open[depth].scope].name, name) != 0) {
+            end_scopes_to(self, depth);
+            begin_scope(self, name);
+        }
+        depth++;
+    }
+    end_scopes_to(self, depth);
+    self->mark = NULL;
+}
+
+/* ---- Commands and markers ---- */
+
+static const fmk_incident_object *operation_of(builder *self, uint32_t id)
+{
+    const fmk_incident_object **cached = &self->operations[id % CACHED_OPERATIONS];
+    if (!*cached || (*cached)->state.handle != id) {
+        *cached = fmk_incident_object_at(self->verdict->incident, self->device,
+                                         FMK_OBJECT_OPERATION, id, UINT64_MAX);
+    }
+    return *cached;
+}
+
+static void add_command(builder *self, const playback *state, const uint32_t *record)
+{
+    fmk_command command = {
+        .record = record,
+        .mark = self->mark,
+        .scope = innermost_scope(self),
+        .execution = FMK_LENGTH(self->verdict->executions),
+        .pass = self->pass,
+        .first_stages = FMK_STAGES_ALL,
+        .last_stages = FMK_STAGES_ALL,
+        .state = FMK_STATE_POSSIBLE,
+    };
+    if (fmk_record_type_of(record[0]) == FMK_RECORD_ACTION) {
+        command.operation = operation_of(self, fmk_record_detail(record[0]));
+    } else if (!is_retired(self)) {
+        self->timeline->skipped_commands += fmk_record_detail(record[0]);
+    }
+    if (command.operation) {
+        const fmk_operation_traits traits = fmk_operation_unpack(command.operation->state.value);
+        command.first_stages = traits.first_stages ? traits.first_stages : FMK_STAGES_ALL;
+        command.last_stages = traits.last_stages ? traits.last_stages : FMK_STAGES_ALL;
+        if (traits.bind_point < FMK_BIND_POINT_COUNT) {
+            command.pipeline = state->pipelines[traits.bind_point];
+        }
+    }
+    if (self->pass != FMK_NONE && self->depth_only && command.last_stages == FMK_STAGE_COLOR) {
+        command.last_stages = FMK_STAGE_DEPTH;
+    }
+    add_step(self, FMK_STEP_COMMAND, FMK_EVIDENCE_NONE, record);
+    FMK_PUSH(self->verdict->commands, &command);
+}
+
+static fmk_evidence weigh_marker(builder *self, const playback *state, uint32_t header)
+{
+    const uint32_t seen = fmk_record_detail(header);
+    if (seen != FMK_MARKER_LANDED && seen != FMK_MARKER_MISSING) {
+        self->timeline->distrusted[self->device] = true;
+    }
+    if (is_retired(self) || (seen == FMK_MARKER_LANDED && state->owns_words)) {
+        return FMK_EVIDENCE_LANDED;
+    }
+    if (seen == FMK_MARKER_MISSING && fmk_record_type_of(header) != FMK_RECORD_MARKER_CHECKPOINT) {
+        return FMK_EVIDENCE_MISSING;
+    }
+    self->timeline->shared_words |= seen == FMK_MARKER_LANDED;
+    return FMK_EVIDENCE_NONE;
+}
+
+static void begin_pass(builder *self, uint32_t flags)
+{
+    const bool resumes = (flags & FMK_PASS_RESUMING) && self->pass_count;
+    self->pass = resumes ? self->pass_count - 1 : self->pass_count++;
+    self->depth_only = flags & FMK_PASS_DEPTH_ONLY;
+}
+
+/* ---- Recordings ---- */
+
+static void play(builder *self, uint32_t id, uint32_t call_depth);
+
+static void play_record(builder *self, playback *state, const uint32_t *record)
+{
+    const uint32_t words = fmk_record_words(record[0]);
+    const uint32_t detail = fmk_record_detail(record[0]);
+    const fmk_record_type type = fmk_record_type_of(record[0]);
+    switch (type) {
+    case FMK_RECORD_ACTION:
+    case FMK_RECORD_SKIPPED:
+        add_command(self, state, record);
+        break;
+    case FMK_RECORD_BIND:
+        if (words >= 2 && detail != FMK_BIND_NONE && detail < FMK_BIND_POINT_COUNT) {
+            state->pipelines[detail] = fmk_load_u64(record + 1);
+        }
+        break;
+    case FMK_RECORD_SCOPE_BEGIN:
+        begin_scope(self, name_in(self, record));
+        break;
+    case FMK_RECORD_SCOPE_END:
+        if (self->depth > state->scope_floor) {
+            end_scopes_to(self, self->depth - 1);
+        } else {
+            self->timeline->unmatched_scope_ends++;
+        }
+        break;
+    case FMK_RECORD_MARK:
+        self->mark = name_in(self, record);
+        break;
+    case FMK_RECORD_BARRIER:
+        add_step(self, FMK_STEP_BARRIER, FMK_EVIDENCE_NONE, record);
+        break;
+    case FMK_RECORD_PASS_BEGIN:
+        begin_pass(self, detail);
+        break;
+    case FMK_RECORD_PASS_END:
+        self->pass = FMK_NONE;
+        break;
+    case FMK_RECORD_CALL:
+        play(self, words ? record[1] : 0, state->call_depth + 1);
+        break;
+    case FMK_RECORD_EVENT_WAIT:
+    case FMK_RECORD_EVENT_CHANGE:
+        if (words >= 2) {
+            const bool waits = type == FMK_RECORD_EVENT_WAIT;
+            add_step(self, waits ? FMK_STEP_EVENT_WAIT : FMK_STEP_EVENT_CHANGE, FMK_EVIDENCE_NONE,
+                     record);
+        }
+        break;
+    default:
+        if (fmk_record_is_marker(record[0])) {
+            add_step(self, FMK_STEP_MARKER, weigh_marker(self, state, record[0]), record);
+        }
+        break;
+    }
+}
+
+/* Work that we have no record of is still work, and can be to blame. */
+static void add_unknown_work(builder *self)
+{
+    static const uint32_t uncounted = FMK_RECORD_SKIPPED;
+    add_command(self, &(playback){0}, &uncounted);
+}
+
+static void play(builder *self, uint32_t id, uint32_t call_depth)
+{
+    const fmk_incident *incident = self->verdict->incident;
+    const fmk_incident_recording *recording = fmk_incident_recording_of(incident, id);
+    if (!recording || call_depth > FMK_MAX_CALL_DEPTH) {
+        self->timeline->missing_recordings |= !is_retired(self);
+        add_unknown_work(self);
+        return;
+    }
+    if (!is_retired(self)) {
+        self->timeline->recording_flags |= recording->row.flags;
+    }
+
+    /* A secondary that runs twice writes the same words twice: they speak for its first run. */
+    uint64_t *used_by = &self->evidence_used_by[recording - incident->recordings.items];
+    playback state = {
+        .scope_floor = call_depth ? self->depth : 0,
+        .call_depth = call_depth,
+        .owns_words =
+            recording->row.owner == self->entry->serial && *used_by != self->entry->serial,
+    };
+    *used_by = self->entry->serial;
+
+    for (uint32_t i = 0; i < recording->row.word_count && within_limits(self);
+         i += 1 + fmk_record_words(recording->words[i])) {
+        self->records_read++;
+        play_record(self, &state, &recording->words[i]);
+    }
+    if (call_depth) {
+        end_scopes_to(self, state.scope_floor);
+    }
+}
+
+/* ---- Queues ---- */
+
+static void add_execution(builder *self, uint32_t lane)
+{
+    const fmk_incident *incident = self->verdict->incident;
+    fmk_execution execution = {
+        .entry = self->entry,
+        .recording = fmk_incident_recording_of(incident, self->entry->execute.recording),
+        .lane = lane,
+        .first_command = FMK_LENGTH(self->verdict->commands),
+    };
+    const bool ours = execution.recording && (execution.recording->row.flags & FMK_RECORDING_OURS);
+    if (!ours) {
+        inherit_scopes(self, fmk_incident_recording_of(incident, self->entry->execute.scopes));
+    }
+    self->pass = FMK_NONE;
+    play(self, self->entry->execute.recording, 0);
+    self->pass = FMK_NONE;
+    if (is_retired(self)) {
+        static const uint32_t done = FMK_RECORD_MARKER_DONE;
+        add_step(self, FMK_STEP_MARKER, FMK_EVIDENCE_LANDED, &done);
+    }
+
+    execution.command_count = FMK_LENGTH(self->verdict->commands) - execution.first_command;
+    if (!ours || execution.command_count) {
+        FMK_PUSH(self->verdict->executions, &execution);
+    }
+}
+
+static const char *name_lane(fmk_verdict *verdict, const fmk_incident_queue *queue)
+{
+    static const char *const kinds[] = {"queue", "graphics queue", "compute queue",
+                                        "transfer queue"};
+    const fmk_incident *incident = verdict->incident;
+    const fmk_queue_state *state = &queue->state;
+    uint32_t number = 1;
+    for (const fmk_incident_queue *other = incident->queues.items; other < queue; other++) {
+        number += other->state.kind == state->kind;
+    }
+    const char *name = kinds[state->kind < FMK_COUNT(kinds) ? state->kind : FMK_QUEUE_OTHER];
+    if (number > 1) {
+        name = fmk_arena_printf(&verdict->arena, "%s %u", name, number);
+    }
+    const fmk_incident_object *object = fmk_incident_object_at(
+        incident, state->device, FMK_OBJECT_QUEUE, state->handle, UINT64_MAX);
+    if (object && object->name[0]) {
+        name = fmk_arena_printf(&verdict->arena, "%s \"%s\"", name, object->name);
+    }
+    return name;
+}
+
+static void add_lane(builder *self, const fmk_incident_queue *queue)
+{
+    fmk_verdict *verdict = self->verdict;
+    const uint32_t index = FMK_LENGTH(verdict->lanes);
+    const uint32_t first_step = FMK_LENGTH(self->timeline->steps);
+    fmk_lane lane = {
+        .queue = queue,
+        .name = name_lane(verdict, queue),
+        .first_command = FMK_LENGTH(verdict->commands),
+        .first_scope = FMK_LENGTH(verdict->scopes),
+        .wait = FMK_NONE,
+    };
+    self->device = queue->state.device % FMK_MAX_DEVICES;
+    self->pass = FMK_NONE;
+    memset(self->operations, 0, sizeof self->operations);
+
+    for (uint32_t i = 0; i < queue->entry_count && within_limits(self); i++) {
+        self->entry_index = i;
+        self->entry = &queue->entries[i];
+        const fmk_evidence evidence = is_retired(self) ? FMK_EVIDENCE_LANDED : FMK_EVIDENCE_NONE;
+        if (self->entry->flags & FMK_ENTRY_REJECTED) {
+            continue;
+        }
+        if (self->entry->kind == FMK_ENTRY_EXECUTE) {
+            add_execution(self, index);
+        } else if (self->entry->kind == FMK_ENTRY_WAIT) {
+            add_step(self, FMK_STEP_WAIT, evidence, NULL);
+        } else if (self->entry->kind == FMK_ENTRY_SIGNAL) {
+            add_step(self, FMK_STEP_SIGNAL, evidence, NULL);
+        }
+    }
+    end_scopes_to(self, 0);
+
+    lane.command_count = FMK_LENGTH(verdict->commands) - lane.first_command;
+    lane.scope_count = FMK_LENGTH(verdict->scopes) - lane.first_scope;
+    FMK_PUSH(verdict->lanes, &lane);
+    self->timeline->tracks[index] = (fmk_track){
+        .step_count = FMK_LENGTH(self->timeline->steps) - first_step,
+        .device = fmk_incident_device(verdict->incident, queue->state.device),
+    };
+}
+
+fmk_result fmk_timeline_build(fmk_timeline *timeline, fmk_line *problem)
+{
+    fmk_verdict *verdict = timeline->verdict;
+    const fmk_incident *incident = verdict->incident;
+    const uint32_t queue_count = FMK_LENGTH(incident->queues);
+    builder self = {.timeline = timeline, .verdict = verdict};
+    self.evidence_used_by =
+        fmk_arena_alloc(&verdict->arena, FMK_LENGTH(incident->recordings) * sizeof(uint64_t));
+    timeline->tracks = fmk_arena_alloc(&verdict->arena, queue_count * sizeof(fmk_track));
+    if (!self.evidence_used_by || !timeline->tracks) {
+        return FMK_ERROR_MEMORY;
+    }
+
+    for (uint32_t i = 0; i < queue_count && queue_count <= MAX_QUEUES; i++) {
+        add_lane(&self, &incident->queues.items[i]);
+    }
+    if (!within_limits(&self) || queue_count > MAX_QUEUES) {
+        snprintf(problem->text, sizeof problem->text,
+                 "more work than a report can hold: over %d commands, %d scopes or %d queues",
+                 MAX_COMMANDS, MAX_SCOPES, MAX_QUEUES);
+        return FMK_ERROR_FORMAT;
+    }
+    /* Reserving gives even an empty timeline an address. */
+    if (!fmk_buffer_reserve(&timeline->steps.buffer, 0) || fmk_verdict_failed(verdict)) {
+        return FMK_ERROR_MEMORY;
+    }
+
+    fmk_step *steps = timeline->steps.items;
+    for (uint32_t i = 0; i < queue_count; i++) {
+        timeline->tracks[i].steps = steps;
+        steps += timeline->tracks[i].step_count;
+    }
+    return FMK_OK;
+}
+
+fmk_stages fmk_wait_stages(const fmk_lane *lane, const fmk_step *step)
+{
+    if (step->kind == FMK_STEP_EVENT_WAIT) {
+        return (fmk_stages)fmk_record_detail(step->record[0]);
+    }
+    return (fmk_stages)lane->queue->entries[step->index].stages;
+}

@@ -1,0 +1,39 @@
+/* The configuration in force: defaults, then the application's fmk_config, then FAULTMARK_*. */
+#ifndef FMK_CORE_RUNTIME_SETTINGS_H
+#define FMK_CORE_RUNTIME_SETTINGS_H
+
+#include "core/base/log.h"
+#include "core/os/os.h"
+#include "faultmark/faultmark.h"
+
+typedef enum fmk_marker_choice {
+    FMK_MARKERS_AUTO,
+    FMK_MARKERS_FILL, /* the writer that every driver has, even where there is a better one */
+} fmk_marker_choice;
+
+typedef enum fmk_words_choice {
+    FMK_WORDS_AUTO,
+    FMK_WORDS_COPY, /* keep progress words in the driver's memory, even if it can import the box */
+} fmk_words_choice;
+
+typedef struct fmk_settings {
+    fmk_line app;
+    fmk_line build;
+    fmk_line launch;
+    fmk_path out;        /* absolute; empty if there is no such place */
+    fmk_path box_folder; /* empty means the system's */
+    uint32_t precision;  /* fmk_precision */
+    uint32_t watchdog;   /* fmk_watchdog */
+    uint32_t markers;    /* fmk_marker_choice */
+    uint32_t words;      /* fmk_words_choice */
+    uint32_t box_limit_mib;
+    uint32_t stall_ms;
+    fmk_logger logger;
+    fmk_dump_fn *on_dump;
+    void *user;
+} fmk_settings;
+
+/* `config` may be null. A bad variable is logged by name and ignored; a bad field is an error. */
+fmk_result fmk_settings_load(const fmk_config *config, fmk_settings *settings);
+
+#endif
