@@ -126,6 +126,12 @@ const char *fmk_outline_precision(const fmk_verdict *verdict)
     return device && device->precision < FMK_COUNT(names) ? names[device->precision] : NULL;
 }
 
+bool fmk_outline_is_only_a_request(const fmk_verdict *verdict)
+{
+    return verdict->cause == FMK_CAUSE_UNKNOWN &&
+           verdict->incident->run.trigger == FMK_TRIGGER_REQUEST;
+}
+
 uint64_t fmk_outline_frame(const fmk_verdict *verdict)
 {
     if (FMK_LENGTH(verdict->suspects) == 0) {

@@ -41,6 +41,8 @@ const char *fmk_outline_fact(const fmk_verdict *verdict, const char *key);
 /* "Vulkan" or "D3D12", and "light" or "exact". Null if it is not known. */
 const char *fmk_outline_api(const fmk_verdict *verdict);
 const char *fmk_outline_precision(const fmk_verdict *verdict);
+/* The application asked for the dump, and nothing in it shows a failure. */
+bool fmk_outline_is_only_a_request(const fmk_verdict *verdict);
 /* The frame of the likeliest suspect, or else of the dump. */
 uint64_t fmk_outline_frame(const fmk_verdict *verdict);
 /* "semaphore", "event" or "fence". */

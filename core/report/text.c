@@ -38,7 +38,7 @@ static void put_suspect(fmk_page *page, const fmk_command *command, const fmk_co
     }
     if (command->scope != likeliest->scope && command->scope != FMK_NONE) {
         fmk_page_printf(page, ", in ");
-        fmk_page_path(page, command->scope, 0);
+        fmk_page_name(page, page->verdict->scopes.items[command->scope].name);
     }
 }
 
@@ -47,29 +47,36 @@ static void put_suspects(fmk_page *page)
     const fmk_verdict *verdict = page->verdict;
     const fmk_suspect *suspects = verdict->suspects.items;
     const uint32_t count = FMK_LENGTH(verdict->suspects);
+    const char *label = count > 1 ? "Suspects" : "Suspect";
+    if (fmk_outline_is_only_a_request(verdict)) {
+        label = "In flight";
+    }
     if (count == 0) {
-        fmk_page_field(page, "Suspect");
+        fmk_page_field(page, label);
         fmk_page_printf(page, "None.");
         fmk_page_end_field(page);
         return;
     }
 
     const uint32_t shown = fmk_page_shown(page, count, SHOWN_SUSPECTS);
-    const char *label = count == 1 ? "Suspect" : "Suspects";
     for (uint32_t i = 0; i < shown; i++) {
         fmk_page_field(page, i ? "" : label);
+        if (count > 1) {
+            fmk_page_printf(page, "%u. ", i + 1);
+        }
         put_suspect(page, &verdict->commands.items[suspects[i].command],
                     &verdict->commands.items[suspects[0].command]);
         fmk_page_end_field(page);
 
-        /* Neighbours that share their evidence get it once, after the last of them. */
-        if (i + 1 == shown || strcmp(suspects[i].evidence, suspects[i + 1].evidence) != 0) {
+        /* Neighbours that share their evidence get it once. */
+        if (i == 0 || strcmp(suspects[i].evidence, suspects[i - 1].evidence) != 0) {
             fmk_page_field(page, "");
+            fmk_page_printf(page, "%s", count > 1 ? "   " : "");
             fmk_page_sentence(page, suspects[i].evidence);
             fmk_page_end_field(page);
         }
     }
-    put_rest(page, count - shown, "more suspect");
+    put_rest(page, count - shown, "more command");
 }
 
 static void put_address(fmk_page *page)
@@ -97,6 +104,29 @@ static void put_sentences(fmk_page *page, const char *label, const char *const *
         fmk_page_end_field(page);
     }
     put_rest(page, count - shown, rest);
+}
+
+/* A dump is no proof of a GPU fault, so the two kinds that come without one say so. */
+static void put_reasons(fmk_page *page)
+{
+    const fmk_verdict *verdict = page->verdict;
+    const char *label = "";
+    if (verdict->cause == FMK_CAUSE_PROCESS_DIED) {
+        fmk_page_field(page, "Why");
+        fmk_page_printf(page, "No GPU fault was seen. The process ended with this work in flight, "
+                              "and the cause may be on the CPU.");
+        fmk_page_end_field(page);
+    } else if (fmk_outline_is_only_a_request(verdict)) {
+        const char *reason = fmk_outline_fact(verdict, FMK_FACT_REASON);
+        fmk_page_field(page, "Why");
+        fmk_page_printf(page, "No failure was seen. The application asked for this dump%s",
+                        reason ? ": " : ".");
+        fmk_page_sentence(page, reason ? reason : "");
+        fmk_page_end_field(page);
+    } else {
+        label = "Why";
+    }
+    put_sentences(page, label, verdict->reasons.items, FMK_LENGTH(verdict->reasons), "more reason");
 }
 
 static void put_submission(fmk_page *page, uint32_t lane, uint32_t submission)
@@ -193,8 +223,7 @@ void fmk_text_report(const fmk_verdict *verdict, const fmk_text_options *options
     fmk_page_printf(&page, "\n");
     put_suspects(&page);
     put_address(&page);
-    put_sentences(&page, "Why", verdict->reasons.items, FMK_LENGTH(verdict->reasons),
-                  "more reason");
+    put_reasons(&page);
     put_waits(&page);
     put_recently_finished(&page);
     put_witness(&page);

@@ -5,7 +5,7 @@
 #include "core/report/text_page.h"
 
 enum {
-    SHOWN_ANNOTATIONS = 4
+    SHOWN_ANNOTATIONS = 3
 };
 
 static void put_fact(fmk_page *page, const char *before, const char *key)
@@ -22,7 +22,7 @@ static void put_run(fmk_page *page)
     const char *app = fmk_outline_fact(page->verdict, FMK_FACT_APP);
     const char *precision = fmk_outline_precision(page->verdict);
     fmk_page_field(page, "Run");
-    fmk_page_name(page, app ? app : "");
+    fmk_page_name(page, app ? app : "unknown application");
     put_fact(page, ", build ", FMK_FACT_BUILD);
     fmk_page_printf(page, ", frame %" PRIu64, fmk_outline_frame(page->verdict));
     if (precision) {
@@ -56,7 +56,8 @@ static void put_pairs(fmk_page *page, const char *label, fmk_object_kind kind)
         if (owner != FMK_NO_DEVICE && (!device || owner != device->index)) {
             fmk_page_printf(page, " (device %u)", owner);
         }
-        fmk_page_object(page, " =", *pairs[i].data ? pairs[i].data : " ", 0);
+        fmk_page_printf(page, ": ");
+        fmk_page_name(page, *pairs[i].data ? pairs[i].data : "(empty)");
     }
     if (shown < count) {
         fmk_page_printf(page, " and %u more", count - shown);

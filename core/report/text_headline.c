@@ -30,10 +30,7 @@ static const char *cause_words(const fmk_verdict *verdict)
 /* "in" blames a place, so it is kept for causes that the work there can have. */
 static const char *place_words(const fmk_verdict *verdict, uint32_t scope)
 {
-    const bool requested = verdict->cause == FMK_CAUSE_UNKNOWN &&
-                           verdict->incident->run.trigger == FMK_TRIGGER_REQUEST;
-    if (requested || verdict->cause == FMK_CAUSE_PROCESS_DIED ||
-        verdict->cause == FMK_CAUSE_RESET || verdict->cause == FMK_CAUSE_OUT_OF_MEMORY) {
+    if (fmk_outline_is_only_a_request(verdict) || verdict->cause == FMK_CAUSE_PROCESS_DIED) {
         return " during ";
     }
     for (uint32_t i = 1; i < FMK_LENGTH(verdict->suspects); i++) {
@@ -98,7 +95,7 @@ void fmk_text_headline(fmk_page *page)
     const size_t least_gap = 4;
     const size_t device_columns = measure(page, put_device);
     const size_t columns = measure(page, put_cause_and_place) + device_columns;
-    const bool requested = page->verdict->incident->run.trigger == FMK_TRIGGER_REQUEST;
+    const bool requested = fmk_outline_is_only_a_request(page->verdict);
 
     fmk_page_style(page, requested ? FMK_STYLE_STRONG : FMK_STYLE_ALARM);
     put_cause_and_place(page);

@@ -8,8 +8,10 @@
 
 enum {
     NAME_COLUMNS = 48,
+    SHORT_NAME_COLUMNS = 12,
     SENTENCE_COLUMNS = 260,
     PATH_NAMES = 5,
+    PATH_COLUMNS = 80,
     VALUE_COLUMN = 12,
 };
 
@@ -32,10 +34,15 @@ void fmk_page_style(fmk_page *page, fmk_style style)
     }
 }
 
-void fmk_page_name(fmk_page *page, const char *name)
+static void put_name(fmk_page *page, const char *name, size_t limit_columns)
 {
     fmk_escape_terminal(page->text, *name ? name : "(unnamed)",
-                        page->options->all ? SIZE_MAX : NAME_COLUMNS);
+                        page->options->all ? SIZE_MAX : limit_columns);
+}
+
+void fmk_page_name(fmk_page *page, const char *name)
+{
+    put_name(page, name, NAME_COLUMNS);
 }
 
 void fmk_page_sentence(fmk_page *page, const char *sentence)
@@ -60,17 +67,30 @@ void fmk_page_object(fmk_page *page, const char *kind, const char *name, uint64_
     }
 }
 
-void fmk_page_path(fmk_page *page, uint32_t scope, uint32_t skipped)
+static void put_names(fmk_page *page, const char *const *names, uint32_t count,
+                      size_t outer_columns)
 {
-    const char *names[FMK_MAX_SCOPE_DEPTH];
-    const uint32_t count = fmk_scope_path(page->verdict, scope, names);
-    for (uint32_t i = skipped; i < count; i++) {
-        if (i == skipped + 1 && count - skipped > PATH_NAMES && !page->options->all) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (i == 1 && count > PATH_NAMES && !page->options->all) {
             fmk_page_printf(page, " / ...");
             i = count - (PATH_NAMES - 2);
         }
-        fmk_page_printf(page, "%s", i > skipped ? " / " : "");
-        fmk_page_name(page, names[i]);
+        fmk_page_printf(page, "%s", i ? " / " : "");
+        put_name(page, names[i], i + 1 < count ? outer_columns : NAME_COLUMNS);
+    }
+}
+
+void fmk_page_path(fmk_page *page, uint32_t scope, uint32_t skipped)
+{
+    const char *names[FMK_MAX_SCOPE_DEPTH];
+    const uint32_t count = fmk_scope_path(page->verdict, scope, names) - skipped;
+    const size_t start = page->text->size;
+    put_names(page, names + skipped, count, NAME_COLUMNS);
+
+    /* The innermost name says most, so the outer ones give way. */
+    if (fmk_page_columns_since(page, start) > PATH_COLUMNS) {
+        fmk_page_rewind(page, start);
+        put_names(page, names + skipped, count, SHORT_NAME_COLUMNS);
     }
 }
 
@@ -89,7 +109,7 @@ static void put_argument(fmk_page *page, const fmk_argument *argument)
 
 void fmk_page_call(fmk_page *page, const fmk_command *command)
 {
-    if (fmk_record_type_of(*command->record) == FMK_RECORD_SKIPPED) {
+    if (fmk_command_weight(command) > 1) {
         fmk_page_count(page, fmk_command_weight(command), "command");
         fmk_page_printf(page, " ");
     }

@@ -17,7 +17,7 @@ typedef struct tree_detail {
 
 /* Tried in turn until the tree fits. */
 static const tree_detail details[] = {
-    {4, 4, 8, true}, {3, 3, 8, false}, {2, 2, 5, false}, {1, 1, 3, false}, {0, 1, 1, false},
+    {3, 3, 8, true}, {3, 3, 8, false}, {2, 2, 5, false}, {1, 1, 3, false}, {0, 1, 1, false},
 };
 
 typedef struct tree {
