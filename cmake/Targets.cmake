@@ -22,3 +22,15 @@ function(fmk_target target)
             -Wall -Wextra -Wconversion $<$<BOOL:${FAULTMARK_WERROR}>:-Werror>)
     endif()
 endfunction()
+
+# A library that we ship, as faultmark::<name>.
+function(fmk_library target name)
+    fmk_target(${target})
+    add_library(faultmark::${name} ALIAS ${target})
+    set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} OUTPUT_NAME faultmark_${name})
+    target_include_directories(${target} INTERFACE
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:fmk_header_libraries>)
+    install(TARGETS ${target} EXPORT faultmark)
+endfunction()

@@ -1,18 +1,20 @@
-# The backend-neutral core. Its parts are object libraries, so that each library we ship is whole.
+# The backend-neutral core.
 
 if(WIN32)
     add_library(fmk_os OBJECT os/common.c os/windows.c os/windows_files.c os/windows_privacy.c)
-    target_link_libraries(fmk_os PUBLIC advapi32)
+    set(system_libraries advapi32)
 else()
     find_package(Threads REQUIRED)
     add_library(fmk_os OBJECT os/common.c os/posix.c os/posix_files.c)
-    target_link_libraries(fmk_os PUBLIC ${CMAKE_THREAD_LIBS_INIT} $<$<PLATFORM_ID:Android>:log>)
+    set(system_libraries ${CMAKE_THREAD_LIBS_INIT} $<$<PLATFORM_ID:Android>:log>)
 endif()
-target_link_libraries(fmk_os PRIVATE fmk_header_libraries)
+target_link_libraries(fmk_os PUBLIC ${system_libraries} PRIVATE fmk_header_libraries)
 fmk_target(fmk_os)
 
-# Reading and judging.
-add_library(fmk_reporter OBJECT
+# Reading and judging: all that a program needs to open dumps.
+add_library(fmk_report STATIC
+    $<TARGET_OBJECTS:fmk_os>
+    base/about.c
     base/buffer.c
     base/escape.c
     base/hash.c
@@ -37,9 +39,30 @@ add_library(fmk_reporter OBJECT
     report/timeline.c
     report/verdict.c
     report/waits.c)
-fmk_target(fmk_reporter)
-target_link_libraries(fmk_reporter PRIVATE fmk_header_libraries)
+fmk_library(fmk_report report)
+target_compile_definitions(fmk_report PRIVATE FMK_PROJECT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(fmk_report PUBLIC ${system_libraries})
 
-add_library(fmk_core STATIC)
-fmk_target(fmk_core)
-target_link_libraries(fmk_core PRIVATE fmk_os fmk_reporter)
+# Recording, and the runtime around it.
+add_library(fmk_core STATIC
+    record/box.c
+    record/device.c
+    record/list.c
+    record/objects.c
+    record/placement.c
+    record/queue.c
+    record/recording.c
+    record/scopes.c
+    record/snapshot.c
+    record/submit.c
+    record/words.c
+    runtime/devices.c
+    runtime/dump_files.c
+    runtime/incidents.c
+    runtime/names.c
+    runtime/recovery.c
+    runtime/runtime.c
+    runtime/settings.c
+    runtime/watchdog.c)
+fmk_library(fmk_core core)
+target_link_libraries(fmk_core PUBLIC fmk_report)

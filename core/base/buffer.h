@@ -29,7 +29,7 @@ void fmk_buffer_free(fmk_buffer *buffer);
 #define FMK_ARRAY(type)                                                                            \
     union {                                                                                        \
         fmk_buffer buffer;                                                                         \
-        type *items;                                                                               \
+        type *items; /* NOLINT(bugprone-macro-parentheses): it is a type */                        \
     }
 #define FMK_LENGTH(array) ((uint32_t)((array).buffer.size / sizeof *(array).items))
 /* Appends a copy of `*item`. */

@@ -93,7 +93,7 @@ typedef enum fmk_loss {
 } fmk_loss;
 
 enum {
-    /* The progress words are a copy from `words_read_ns`, so a missing marker says nothing. */
+    /* The progress words are an earlier copy, so a missing marker says nothing. */
     FMK_DEVICE_STALE_WORDS = 1 << 0,
     /* Markers are illegal or prove nothing inside a render pass, which makes it the unit. */
     FMK_DEVICE_PASS_IS_UNIT = 1 << 1,
@@ -110,7 +110,7 @@ typedef struct fmk_device_state {
     uint32_t flags;
     uint32_t loss;        /* fmk_loss */
     uint32_t result_code; /* the VkResult or HRESULT that showed the loss */
-    uint64_t words_read_ns;
+    uint64_t reserved;
 } fmk_device_state;
 
 /* ---- Queues and their journals ---- */

@@ -1,0 +1,131 @@
+/* A device as the core sees it, and what its backend must supply. */
+#ifndef FMK_CORE_RECORD_DEVICE_H
+#define FMK_CORE_RECORD_DEVICE_H
+
+#include "core/dump/writer.h"
+#include "core/record/objects.h"
+#include "core/record/words.h"
+#include "faultmark/faultmark.h"
+
+typedef struct fmk_device fmk_device;
+typedef struct fmk_queue fmk_queue;
+
+/* What all the devices of a run share. */
+typedef struct fmk_recorder {
+    fmk_box box;
+    fmk_objects objects;
+    _Atomic bool frames_are_given; /* by the application, so presents are not counted */
+    _Atomic bool watchdog_asleep;
+    fmk_os_event *watchdog_wake;
+} fmk_recorder;
+
+/* What markers can do on a device, and what they cost there. */
+typedef struct fmk_marker_plan {
+    /* A marker is a plain transfer: DONE needs a barrier, and none is legal in a render pass. */
+    bool fills;
+    /* Ration even the markers at barriers. */
+    bool costly;
+    /* A start marker can go before each command. */
+    bool cheap_starts;
+    /* DONE can go after each render pass, and into long runs. */
+    bool cheap_done;
+    /* DONE in a render pass proves the draws before it, because the GPU is known to be no tiler. */
+    bool proves_draws;
+    /* CHECKPOINT can go into render passes. */
+    bool checkpoints;
+    /* Geometry must never wait for earlier fragment work. */
+    bool tiler;
+} fmk_marker_plan;
+
+typedef struct fmk_operation {
+    const char *name;
+    const char *parameters; /* see FMK_OBJECT_OPERATION */
+    fmk_operation_traits traits;
+} fmk_operation;
+
+/* A backend gathers evidence and never judges it. */
+typedef struct fmk_backend {
+    fmk_api api;
+    const fmk_operation *operations; /* an action record holds an index of these */
+    uint32_t operation_count;
+
+    /* Records the command that writes `list->stamp` to a progress word. */
+    void (*write_marker)(fmk_list *list, fmk_record_type type, uint32_t word);
+    /* Records a barrier that holds all later work until all earlier work has finished. */
+    void (*write_barrier)(fmk_list *list);
+
+    /* The rest may be null. */
+
+    /* In a stall: asks the driver where events and shared semaphores stand, for the wait graph. */
+    void (*poll_waits)(fmk_device *device);
+    /* After a loss, before the dump: turns what only the driver knows into landed words. */
+    void (*read_checkpoints)(fmk_device *device);
+    /* After the dump, on a thread of its own because it may block: writes findings, which end with
+     * QUERY_DONE or QUERY_FAILED. */
+    void (*query_fault)(fmk_device *device, fmk_dump_writer *findings);
+} fmk_backend;
+
+typedef struct fmk_device_totals {
+    uint64_t actions;
+    uint64_t lists;
+    uint64_t submissions;
+    uint64_t markers;
+} fmk_device_totals;
+
+struct fmk_device {
+    /* Fixed before the first list is recorded. */
+    fmk_recorder *recorder;
+    const fmk_backend *backend;
+    void *user; /* the backend's */
+    uint32_t index;
+    fmk_boxed_device *boxed;
+    fmk_marker_plan plan;
+    fmk_precision precision;
+
+    _Atomic bool frozen;  /* lost: nothing retires and nothing more is journalled */
+    _Atomic bool crowded; /* submissions hold so many lists that not each can end in a marker */
+    uint8_t keeps_read_and_written_cache_lines_apart[64];
+    _Atomic uint32_t recordings_begun;
+
+    /* Guards the journals, `boxed` and what follows. It is never held in a call to the driver. */
+    fmk_os_mutex lock;
+    fmk_queue *queues;
+    uint64_t last_serial;
+    uint64_t crowded_until; /* a count of submissions */
+    fmk_device_totals totals;
+
+    fmk_words words;
+};
+
+/* Takes a zeroed device and a free slot of the box's header. False if the box has no room.
+ * `spare_segment` is the words segment of a finished device, or zero. */
+bool fmk_device_init(fmk_device *device, fmk_recorder *recorder, const fmk_backend *backend,
+                     uint32_t index, uint32_t spare_segment);
+/* Its lists must be reset first. Returns its words segment, for the next device. */
+uint32_t fmk_device_finish(fmk_device *device);
+
+/* The part of the box that the backend should have the GPU write: FMK_SEGMENT_BYTES long, and an
+ * allocation of its own. */
+void *fmk_device_boxed_words(const fmk_device *device);
+/* Says how markers are written, and where: `live_words` is the boxed words, or the driver's memory
+ * of the same size. Until this is called, lists get no markers. */
+void fmk_device_use_markers(fmk_device *device, fmk_marker_plan plan, void *live_words);
+
+void fmk_device_set_fact(fmk_device *device, const char *key, const char *value);
+void fmk_device_count_present(fmk_device *device);
+
+static inline fmk_objects *fmk_device_objects(const fmk_device *device)
+{
+    return &device->recorder->objects;
+}
+
+static inline fmk_object_key fmk_device_key(const fmk_device *device, fmk_object_kind kind,
+                                            uint64_t handle)
+{
+    return (fmk_object_key){handle, kind, device->index};
+}
+
+/* Notes that a timeline semaphore or fence has reached `value`, or is about to. */
+void fmk_device_note_signal(fmk_device *device, uint64_t semaphore, uint64_t value);
+
+#endif

@@ -1,0 +1,142 @@
+/* A list: the recording that one thread is writing. This is the hot path.
+ *
+ * Nothing here locks, allocates or fails. Only taking a chunk or a block of words touches shared
+ * state. A list that is not recording accepts every call, and keeps nothing. */
+#ifndef FMK_CORE_RECORD_LIST_H
+#define FMK_CORE_RECORD_LIST_H
+
+#include "core/record/recording.h"
+
+/* How many scopes one list can leave open for the next. */
+enum {
+    FMK_MAX_OPEN_SCOPES = 32
+};
+
+typedef enum fmk_list_flags {
+    FMK_LIST_SECONDARY = 1 << 0,
+    FMK_LIST_IN_PASS = 1 << 1,    /* all of it runs inside a render pass */
+    FMK_LIST_UNMARKED = 1 << 2,   /* markers are illegal in it */
+    FMK_LIST_OURS = 1 << 3,       /* it is only to hold one DONE marker */
+    FMK_LIST_TWO_QUEUES = 1 << 4, /* it may be pending on two at once, and then proves nothing */
+} fmk_list_flags;
+
+/* Where markers stand in a list. placement.c decides by this. */
+typedef struct fmk_placement {
+    uint32_t due;       /* the count of actions at which one needs a marker before it */
+    uint32_t proof_due; /* the same, for more than a start marker */
+    uint32_t start_stride;
+    uint32_t proven_at; /* the count of actions at the last proof */
+    uint32_t proofs;
+    uint32_t owed_at;
+    fmk_stages unproven; /* the last stages of the work since the last proof */
+    fmk_stages gated;    /* later work at these stages waits for the last proof's marker */
+    bool allowed;
+    bool exact;
+    bool isolated;     /* no earlier work can overlap the next action */
+    bool must_isolate; /* the last action was exact, so even a light one must wait for it */
+    bool in_pass;
+    bool suspended; /* a render pass is, and nothing may come before its resumption */
+    bool has_passes;
+    bool in_video;
+    bool pass_unproven;
+    bool has_checkpoints;
+    bool watches_scopes;
+    bool labelled;
+    bool scope_changed;
+    bool marker_owed; /* the barrier at `owed_at` would hold one, but the ration gave it none */
+} fmk_placement;
+
+struct fmk_list {
+    /* Records that fit between these need no further thought. */
+    uint32_t *cursor;
+    uint32_t *limit;
+    uint32_t action_count;
+    uint32_t next_word;
+    uint32_t end_word;
+    uint32_t stamp;
+    fmk_placement placement;
+    void (*write_marker)(fmk_list *list, fmk_record_type type, uint32_t word);
+    uint32_t marker_count;
+    uint32_t depth;       /* of the scopes that it has begun and not ended */
+    uint32_t outer_ends;  /* how many scopes of earlier lists it ends */
+    uint32_t flags;       /* fmk_list_flags */
+    uint32_t call_height; /* how deep the calls below it go */
+
+    fmk_device *device;
+    fmk_ref recording;
+    fmk_ref chunk;
+    uint32_t *chunk_start;
+    uint32_t *chunk_end; /* null once nothing more can be kept */
+    fmk_room room;
+    uint32_t skipped; /* dropped actions that no record counts yet */
+    bool closed;
+
+    const uint32_t *open_scopes[FMK_MAX_OPEN_SCOPES]; /* their begin records */
+    uint32_t scratch[1 + FMK_RECORD_MAX_WORDS];       /* takes what is dropped */
+};
+
+/* A list needs no clean-up but a reset. With no device it must not be opened. */
+void fmk_list_init(fmk_list *list, fmk_device *device);
+/* Lets go of the recording. Executions in a journal keep it alive. */
+void fmk_list_reset(fmk_list *list);
+/* Resets, and starts a recording. `flags` are fmk_list_flags. */
+void fmk_list_open(fmk_list *list, uint64_t handle, uint32_t flags);
+/* Ends the recording, with a marker if it can. Call it while the API's list is still open. */
+void fmk_list_close(fmk_list *list);
+/* True while a journal holds an execution of it that has not retired. */
+bool fmk_list_is_pending(const fmk_list *list);
+
+/* Makes room, or drops the record by returning scratch memory. */
+uint32_t *fmk_list_append_slowly(fmk_list *list, uint32_t header);
+
+/* memcpy, where the compiler cannot see the size's bounds and choose a slow inline loop for it. */
+void fmk_copy_any(void *to, const void *from, size_t size);
+
+/* Appends a record, and returns its payload for the caller to fill. */
+FMK_INLINE uint32_t *fmk_list_append(fmk_list *list, fmk_record_type type, uint32_t words,
+                                     uint32_t detail)
+{
+    const uint32_t header = fmk_record_header(type, words, detail);
+    uint32_t *record = list->cursor;
+    if (FMK_UNLIKELY((uintptr_t)record + (1 + words) * sizeof *record > (uintptr_t)list->limit)) {
+        return fmk_list_append_slowly(list, header);
+    }
+    *record = header;
+    list->cursor = record + 1 + words;
+    return record + 1;
+}
+
+FMK_INLINE void fmk_list_append_handle(fmk_list *list, fmk_record_type type, uint32_t detail,
+                                       uint64_t handle)
+{
+    fmk_store_u64(fmk_list_append(list, type, 2, detail), handle);
+}
+
+/* memcpy. Most names and push constants take two moves, and a call would cost several times that.
+ */
+FMK_INLINE void fmk_copy_short(void *to, const void *from, size_t size)
+{
+    if (size >= 16 && size <= 32) {
+        memcpy(to, from, 16);
+        memcpy((uint8_t *)to + size - 16, (const uint8_t *)from + size - 16, 16);
+    } else if (size >= 8 && size < 16) {
+        memcpy(to, from, 8);
+        memcpy((uint8_t *)to + size - 8, (const uint8_t *)from + size - 8, 8);
+    } else {
+        fmk_copy_any(to, from, size);
+    }
+}
+
+/* Appends push constants. What lies past a record's size is cut. */
+FMK_INLINE void fmk_list_push(fmk_list *list, uint32_t offset_bytes, const void *bytes,
+                              uint32_t size)
+{
+    const uint32_t words = FMK_MIN(size / 4, (uint32_t)FMK_RECORD_MAX_WORDS);
+    uint32_t *payload = fmk_list_append(list, FMK_RECORD_PUSH, words, offset_bytes);
+    fmk_copy_short(payload, bytes, words * sizeof *payload);
+}
+
+/* Records that the list runs `callee`, which is closed. Null stands for one that is unknown. */
+void fmk_list_call(fmk_list *list, const fmk_list *callee);
+
+#endif

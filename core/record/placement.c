@@ -1,0 +1,393 @@
+/* Decides where markers go.
+ *
+ * At light precision, proof goes where the application has made the GPU wait anyway. At exact, each
+ * action is fenced off from its neighbours. A marker that follows an action is written just before
+ * the next one, so that the hook for an action has nothing to do after it has been forwarded. */
+#include "core/record/placement.h"
+
+enum {
+    /* A DONE marker stops dispatches from overlapping, for about 4 us. Between draws it is free. */
+    RUN_ACTIONS = 1024,
+    RUN_DRAWS = 64,
+    /* Start markers run far ahead of draws, so one for each would say no more than this. */
+    DRAWS_PER_START = 16,
+    /* Where markers are costly, the first barriers of a list get one, and then only scope changes,
+     * render passes and runs of this length. */
+    UNRATIONED_PROOFS = 8,
+    RATION_ACTIONS = 64,
+    /* In a crowded submission, a short list ends in a marker only now and then. */
+    SHORT_LIST_ACTIONS = 64,
+    SHORT_LISTS_PER_MARKER = 64,
+};
+
+static const fmk_marker_plan *plan_of(const fmk_list *list)
+{
+    return &list->device->plan;
+}
+
+static bool is_crowded(const fmk_list *list)
+{
+    return atomic_load_explicit(&list->device->crowded, memory_order_relaxed);
+}
+
+/* Whether a marker is legal here, outside render passes. */
+static bool is_open_ground(const fmk_placement *at)
+{
+    return at->allowed && !at->in_pass && !at->suspended && !at->in_video;
+}
+
+static bool can_mark_draws(const fmk_list *list)
+{
+    const fmk_marker_plan *plan = plan_of(list);
+    return list->placement.allowed && !plan->tiler && (!plan->fills || plan->checkpoints);
+}
+
+static bool owes_marker_now(const fmk_placement *at)
+{
+    return at->marker_owed && at->scope_changed && !at->in_pass;
+}
+
+/* Works out which action is the next to need a marker. */
+static void schedule(fmk_list *list)
+{
+    fmk_placement *at = &list->placement;
+    at->proof_due = UINT32_MAX;
+    at->due = UINT32_MAX;
+    if (!at->allowed || (at->in_pass ? !can_mark_draws(list) : !is_open_ground(at))) {
+        return;
+    }
+    const fmk_marker_plan *plan = plan_of(list);
+    if (at->exact || at->must_isolate || owes_marker_now(at)) {
+        at->proof_due = 0;
+    } else if (at->in_pass && (plan->checkpoints || (plan->cheap_done && plan->proves_draws))) {
+        at->proof_due = at->proven_at + RUN_DRAWS + 1;
+    } else if (!at->in_pass && plan->cheap_done) {
+        at->proof_due = at->proven_at + RUN_ACTIONS + 1;
+    }
+    at->due = at->start_stride ? 0 : at->proof_due;
+}
+
+static FMK_NOINLINE bool take_words(fmk_list *list)
+{
+    fmk_words *words = &list->device->words;
+    fmk_recording *recording = fmk_recording_at(list->device, list->recording);
+    const fmk_word_range range = fmk_words_take(words, &recording->word_block);
+    list->next_word = range.first;
+    list->end_word = range.end;
+    if (fmk_words_are_scarce(words) || list->room != FMK_ROOM_FOR_ALL) {
+        list->placement.start_stride = 0;
+    }
+    if (range.first == range.end) {
+        recording->flags |= FMK_RECORDING_LOST_MARKERS;
+        list->placement.allowed = false;
+        list->placement.start_stride = 0;
+        schedule(list);
+    }
+    return range.first != range.end;
+}
+
+/* Returns the marker's word, or zero if there was none to be had. */
+FMK_INLINE uint32_t write_marker(fmk_list *list, fmk_record_type type)
+{
+    if (FMK_UNLIKELY(list->next_word == list->end_word) && !take_words(list)) {
+        return 0;
+    }
+    const uint32_t word = list->next_word++;
+    list->marker_count++;
+    fmk_list_append(list, type, 0, word);
+    list->write_marker(list, type, word);
+    return word;
+}
+
+static uint32_t write_proof(fmk_list *list, fmk_record_type type, uint32_t action_count)
+{
+    fmk_placement *at = &list->placement;
+    at->proven_at = action_count;
+    at->proofs++;
+    at->gated = 0;
+    at->marker_owed = false;
+    at->pass_unproven = false;
+    if (type == FMK_RECORD_MARKER_DONE) {
+        at->unproven = 0;
+    }
+    return write_marker(list, type);
+}
+
+static void record_barrier(fmk_list *list, const fmk_dependency *dependencies, uint32_t count)
+{
+    uint32_t *payload = fmk_list_append(list, FMK_RECORD_BARRIER, count, 0);
+    for (uint32_t i = 0; i < count; i++) {
+        memcpy(&payload[i], &dependencies[i], sizeof *dependencies);
+    }
+}
+
+/* Proves all earlier work, and holds all later work behind that proof. */
+static void isolate(fmk_list *list, uint32_t action_count)
+{
+    if (write_proof(list, FMK_RECORD_MARKER_DONE, action_count)) {
+        list->device->backend->write_barrier(list);
+        record_barrier(list, &(fmk_dependency){FMK_STAGES_ALL, FMK_STAGES_ALL}, 1);
+        list->placement.gated = FMK_STAGES_ALL;
+    }
+    list->placement.must_isolate = list->placement.exact;
+}
+
+static void pay_owed_marker(fmk_list *list, uint32_t action_count)
+{
+    /* If work came after the barrier, the old scope still needs a marker on its far side. */
+    list->placement.scope_changed = list->placement.owed_at != action_count;
+    write_proof(list, FMK_RECORD_MARKER_PASSED, action_count);
+}
+
+static void prove_draws(fmk_list *list, uint32_t action_count)
+{
+    fmk_placement *at = &list->placement;
+    const fmk_marker_plan *plan = plan_of(list);
+    fmk_record_type type = plan->proves_draws ? FMK_RECORD_MARKER_DONE : FMK_RECORD_MARKER_HINT;
+    if (plan->checkpoints) {
+        type = FMK_RECORD_MARKER_CHECKPOINT;
+        at->has_checkpoints = true;
+    }
+    if (!at->isolated) {
+        write_marker(list, type);
+    }
+    at->proven_at = action_count;
+    at->must_isolate = at->exact;
+}
+
+static FMK_NOINLINE void prove_before_action(fmk_list *list)
+{
+    fmk_placement *at = &list->placement;
+    const uint32_t earlier = list->action_count - 1;
+    if (at->in_pass) {
+        prove_draws(list, earlier);
+    } else if (at->exact || at->must_isolate) {
+        isolate(list, earlier);
+    } else if (owes_marker_now(at)) {
+        pay_owed_marker(list, earlier);
+    } else {
+        write_proof(list, FMK_RECORD_MARKER_DONE, earlier);
+    }
+    at->isolated = false;
+    schedule(list);
+}
+
+void fmk_place_before_action(fmk_list *list)
+{
+    fmk_placement *at = &list->placement;
+    if (FMK_UNLIKELY(list->action_count >= at->proof_due)) {
+        prove_before_action(list);
+    } else if (at->start_stride) {
+        at->due = FMK_MIN(list->action_count + at->start_stride, at->proof_due);
+        write_marker(list, FMK_RECORD_MARKER_START);
+    } else {
+        schedule(list);
+    }
+}
+
+/* ---- Barriers ---- */
+
+static bool is_within_ration(const fmk_list *list)
+{
+    const fmk_placement *at = &list->placement;
+    return !plan_of(list)->costly || at->scope_changed || at->pass_unproven ||
+           at->proofs < UNRATIONED_PROOFS || list->action_count - at->proven_at >= RATION_ACTIONS;
+}
+
+fmk_widening fmk_list_before_barrier(fmk_list *list, fmk_dependency barrier)
+{
+    const fmk_placement *at = &list->placement;
+    if (!is_open_ground(at) || at->exact) {
+        return (fmk_widening){0};
+    }
+    const bool delays_geometry =
+        plan_of(list)->tiler && (barrier.destination & FMK_STAGES_GEOMETRY);
+    /* Among scopes the marker may be wanted later, if this turns out to be its scope's last. */
+    return (fmk_widening){
+        .source = (barrier.destination & ~at->gated) && !delays_geometry,
+        .destination = (barrier.source & at->unproven) && (at->labelled || is_within_ration(list)),
+    };
+}
+
+void fmk_list_after_barrier(fmk_list *list, const fmk_dependency *dependencies, uint32_t count,
+                            fmk_widening applied)
+{
+    fmk_placement *at = &list->placement;
+    /* A barrier in a render pass orders only that subpass, and perhaps only within each tile. */
+    if (at->in_pass) {
+        return;
+    }
+    record_barrier(list, dependencies, count);
+
+    fmk_stages proven = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (dependencies[i].source & FMK_STAGE_MARKER) {
+            at->gated |= dependencies[i].destination;
+        }
+        if (dependencies[i].destination & FMK_STAGE_MARKER) {
+            proven |= dependencies[i].source;
+        }
+    }
+    if (!applied.destination) {
+        return;
+    }
+    if (is_within_ration(list)) {
+        at->unproven &= (fmk_stages)~proven;
+        at->scope_changed = false;
+        write_proof(list, FMK_RECORD_MARKER_PASSED, list->action_count);
+    } else {
+        at->marker_owed = true;
+        at->owed_at = list->action_count;
+    }
+    schedule(list);
+}
+
+/* ---- Render passes ---- */
+
+static void set_in_pass(fmk_list *list, bool in_pass)
+{
+    fmk_placement *at = &list->placement;
+    at->in_pass = in_pass;
+    if (at->start_stride) {
+        at->start_stride = in_pass ? DRAWS_PER_START : 1;
+    }
+}
+
+static void mark_before_pass(fmk_list *list)
+{
+    fmk_placement *at = &list->placement;
+    if (at->exact || at->must_isolate) {
+        isolate(list, list->action_count);
+        at->isolated = at->exact;
+    } else if (owes_marker_now(at)) {
+        pay_owed_marker(list, list->action_count);
+    } else if (at->pass_unproven) {
+        /* No barrier came since the last pass, and a fill proves nothing without one. */
+        const bool fills = plan_of(list)->fills;
+        write_proof(list, fills ? FMK_RECORD_MARKER_HINT : FMK_RECORD_MARKER_DONE,
+                    list->action_count);
+    }
+}
+
+void fmk_list_begin_pass(fmk_list *list, uint32_t flags)
+{
+    fmk_placement *at = &list->placement;
+    if (is_open_ground(at) && !(flags & FMK_PASS_RESUMING)) {
+        mark_before_pass(list);
+    }
+    fmk_list_append(list, FMK_RECORD_PASS_BEGIN, 0, flags);
+    at->unproven |= (fmk_stages)(flags & FMK_PASS_DEPTH_ONLY ? FMK_STAGE_DEPTH : FMK_STAGE_COLOR);
+    at->suspended = false;
+    at->has_passes = true;
+    at->has_checkpoints |= at->allowed && (flags & FMK_PASS_RESUMING) && plan_of(list)->checkpoints;
+    at->proven_at = list->action_count;
+    set_in_pass(list, true);
+    schedule(list);
+}
+
+void fmk_list_end_pass(fmk_list *list, uint32_t flags)
+{
+    fmk_placement *at = &list->placement;
+    fmk_list_append(list, FMK_RECORD_PASS_END, 0, flags);
+    set_in_pass(list, false);
+    at->suspended = flags & FMK_PASS_SUSPENDING;
+    at->isolated = false;
+    at->pass_unproven = true;
+    if (is_open_ground(at)) {
+        /* The driver reports only the latest checkpoint. This one, which names no word, keeps one
+         * from an earlier run of the list from being taken for news. */
+        if (at->has_checkpoints) {
+            list->write_marker(list, FMK_RECORD_MARKER_CHECKPOINT, 0);
+            at->has_checkpoints = false;
+        }
+        if (plan_of(list)->cheap_done && !at->exact) {
+            write_proof(list, FMK_RECORD_MARKER_DONE, list->action_count);
+        }
+    }
+    schedule(list);
+}
+
+void fmk_list_set_in_video(fmk_list *list, bool in_video)
+{
+    list->placement.in_video = in_video;
+    schedule(list);
+}
+
+/* ---- The list as a whole ---- */
+
+void fmk_list_set_exact(fmk_list *list, bool exact)
+{
+    list->placement.exact = exact;
+    schedule(list);
+}
+
+void fmk_place_scope_change(fmk_list *list)
+{
+    list->placement.labelled = true;
+    list->placement.scope_changed = true;
+    if (list->placement.marker_owed) {
+        schedule(list);
+    }
+}
+
+/* No marker opens a list: it may resume a render pass, and only its first action shows that. */
+void fmk_place_open(fmk_list *list)
+{
+    fmk_placement *at = &list->placement;
+    const fmk_marker_plan *plan = plan_of(list);
+    at->allowed = list->device->words.live && !(list->flags & FMK_LIST_UNMARKED);
+    at->exact = list->device->precision == FMK_PRECISION_EXACT;
+    at->watches_scopes = plan->costly;
+    at->start_stride = plan->cheap_starts;
+    /* A secondary's first barrier may be the one that proves its caller's work. */
+    at->unproven = list->flags & FMK_LIST_SECONDARY ? FMK_STAGES_ALL : 0;
+    set_in_pass(list, list->flags & FMK_LIST_IN_PASS);
+    schedule(list);
+}
+
+static bool deserves_end_marker(const fmk_list *list)
+{
+    if (list->flags & FMK_LIST_OURS) {
+        return true;
+    }
+    /* A list without work may sit between a suspended pass and its resumption. */
+    const bool has_work = list->action_count || list->placement.has_passes;
+    if ((list->flags & FMK_LIST_SECONDARY) || !has_work) {
+        return false;
+    }
+    return list->placement.exact || list->action_count >= SHORT_LIST_ACTIONS ||
+           list->stamp % SHORT_LISTS_PER_MARKER == 0 || !is_crowded(list);
+}
+
+void fmk_place_close(fmk_list *list)
+{
+    if (is_open_ground(&list->placement) && deserves_end_marker(list)) {
+        fmk_recording_at(list->device, list->recording)->end_word =
+            write_proof(list, FMK_RECORD_MARKER_DONE, list->action_count);
+    }
+}
+
+void fmk_place_call(fmk_list *list, const fmk_list *callee)
+{
+    fmk_placement *at = &list->placement;
+    if (callee) {
+        const fmk_placement *inner = &callee->placement;
+        if (!at->in_pass && inner->has_passes) {
+            at->suspended = inner->suspended;
+        }
+        at->has_passes |= inner->has_passes;
+        at->has_checkpoints |= at->allowed && inner->has_checkpoints;
+        at->must_isolate |= inner->must_isolate;
+        list->action_count += callee->action_count;
+        list->marker_count += callee->marker_count;
+    } else {
+        /* It may have suspended a pass, so no marker is safe until another begins. */
+        at->suspended |= !at->in_pass;
+        list->action_count++;
+    }
+    at->unproven = FMK_STAGES_ALL;
+    at->gated = 0;
+    at->isolated = false;
+    at->scope_changed = true;
+    schedule(list);
+}

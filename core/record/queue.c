@@ -1,0 +1,195 @@
+/* Retires the entries of a queue's journal, and forgets the old ones. */
+#include "core/record/queue.h"
+
+#include <stdlib.h>
+
+enum {
+    /* A write can fault after its command has finished, so the last finished submissions stay. */
+    KEPT_SUBMISSIONS = 2,
+    /* A queue without markers never retires anything, and keeps only this many. */
+    KEPT_UNPROVABLE_SUBMISSIONS = 64,
+};
+
+static fmk_box *box_of(const fmk_queue *queue)
+{
+    return &queue->device->recorder->box;
+}
+
+static bool runs_recording(const fmk_entry *entry)
+{
+    return entry->kind == FMK_ENTRY_EXECUTE && entry->execute.recording &&
+           !(entry->flags & FMK_ENTRY_REJECTED);
+}
+
+void fmk_queue_settle(fmk_queue *queue, const fmk_boxed_entry *boxed)
+{
+    queue->provable_count -= boxed->end_word != 0;
+    if (runs_recording(&boxed->entry)) {
+        fmk_recording_retire(queue->device, boxed->entry.execute.recording);
+    }
+}
+
+static void forget_oldest(fmk_queue *queue)
+{
+    const fmk_ref ref = fmk_link_get(&queue->boxed->oldest);
+    const fmk_ref next = fmk_queue_next_entry(queue, ref);
+    const fmk_boxed_entry *boxed = fmk_queue_entry(queue, ref);
+    const fmk_entry *entry = &boxed->entry;
+    /* The semaphore takes the value over first, so that no moment sees it unsignalled. */
+    if (entry->kind == FMK_ENTRY_SIGNAL && entry->value && !(entry->flags & FMK_ENTRY_REJECTED)) {
+        fmk_device_note_signal(queue->device, entry->semaphore, entry->value);
+    }
+    fmk_link_set(&queue->boxed->oldest, next);
+    if (queue->first_pending == ref) {
+        fmk_queue_settle(queue, boxed);
+        queue->first_pending = next;
+    }
+    if (queue->newest == ref) {
+        queue->newest = 0;
+    }
+    if (entry->kind == FMK_ENTRY_EXECUTE) {
+        fmk_recording_release(queue->device, entry->execute.recording);
+        fmk_recording_release(queue->device, entry->execute.scopes);
+    }
+    fmk_box_give(box_of(queue), FMK_SLOT_TINY, ref);
+}
+
+/* Forgets the submissions that are at least `age` older than `reference`. */
+static void forget_before(fmk_queue *queue, uint32_t reference, uint32_t age)
+{
+    for (fmk_ref ref; (ref = fmk_link_get(&queue->boxed->oldest)) != 0;) {
+        if (reference - fmk_queue_entry(queue, ref)->entry.submission < age) {
+            break;
+        }
+        forget_oldest(queue);
+    }
+}
+
+void fmk_queue_forget_unprovable(fmk_queue *queue)
+{
+    if (!queue->provable_count) {
+        forget_before(queue, queue->submission, KEPT_UNPROVABLE_SUBMISSIONS);
+    }
+}
+
+static void retire_through(fmk_queue *queue, fmk_ref last)
+{
+    for (fmk_ref ref = 0; ref != last;) {
+        ref = queue->first_pending;
+        fmk_boxed_entry *boxed = fmk_queue_entry(queue, ref);
+        boxed->entry.flags |= FMK_ENTRY_RETIRED;
+        fmk_queue_settle(queue, boxed);
+        queue->first_pending = fmk_queue_next_entry(queue, ref);
+    }
+    forget_before(queue, fmk_queue_entry(queue, last)->entry.submission, KEPT_SUBMISSIONS);
+}
+
+void fmk_queue_retire(fmk_queue *queue, bool thoroughly)
+{
+    const fmk_device *device = queue->device;
+    if (!queue->provable_count || atomic_load_explicit(&device->frozen, memory_order_relaxed)) {
+        return;
+    }
+    fmk_ref last = 0;
+    for (fmk_ref ref = queue->first_pending; ref; ref = fmk_queue_next_entry(queue, ref)) {
+        const fmk_boxed_entry *boxed = fmk_queue_entry(queue, ref);
+        if (!boxed->end_word) {
+            continue;
+        }
+        const fmk_recording *recording = fmk_recording_at(device, boxed->entry.execute.recording);
+        if (fmk_word_load(&device->words.live[boxed->end_word]) != recording->stamp) {
+            if (!thoroughly) {
+                break;
+            }
+        } else if (recording->owner == boxed->entry.serial) {
+            last = ref;
+        }
+    }
+    if (last) {
+        retire_through(queue, last);
+    }
+}
+
+void fmk_device_retire(fmk_device *device)
+{
+    fmk_os_lock(&device->lock);
+    for (fmk_queue *queue = device->queues; queue; queue = queue->next) {
+        fmk_queue_retire(queue, false);
+    }
+    fmk_os_unlock(&device->lock);
+}
+
+uint32_t fmk_queue_read_words(fmk_queue *queue, uint32_t last_submission)
+{
+    uint32_t landed = 0;
+    for (fmk_ref ref = queue->first_pending; ref; ref = fmk_queue_next_entry(queue, ref)) {
+        const fmk_entry *entry = &fmk_queue_entry(queue, ref)->entry;
+        if (entry->submission > last_submission) {
+            break;
+        }
+        if (runs_recording(entry)) {
+            landed += fmk_recording_read_words(queue->device, entry->execute.recording);
+        }
+    }
+    return landed;
+}
+
+const fmk_entry *fmk_queue_oldest_provable(const fmk_queue *queue)
+{
+    for (fmk_ref ref = queue->first_pending; ref; ref = fmk_queue_next_entry(queue, ref)) {
+        if (fmk_queue_entry(queue, ref)->end_word) {
+            return &fmk_queue_entry(queue, ref)->entry;
+        }
+    }
+    return NULL;
+}
+
+fmk_queue *fmk_queue_create(fmk_device *device, uint64_t handle, fmk_queue_kind kind)
+{
+    fmk_queue *queue = calloc(1, sizeof *queue);
+    const fmk_ref ref = queue ? fmk_box_take(&device->recorder->box, FMK_SLOT_TINY) : 0;
+    if (!ref) {
+        free(queue);
+        return NULL;
+    }
+    queue->device = device;
+    queue->ref = ref;
+    queue->boxed = fmk_box_at(box_of(queue), ref);
+    fmk_link_set(&queue->boxed->next, 0);
+    fmk_link_set(&queue->boxed->oldest, 0);
+    queue->boxed->state =
+        (fmk_queue_state){.handle = handle, .device = device->index, .kind = kind};
+
+    fmk_os_lock(&device->lock);
+    fmk_queue **end = &device->queues;
+    fmk_link *boxed_end = &device->boxed->queues;
+    for (; *end; end = &(*end)->next) {
+        boxed_end = &(*end)->boxed->next;
+    }
+    *end = queue;
+    fmk_link_set(boxed_end, ref);
+    fmk_os_unlock(&device->lock);
+    return queue;
+}
+
+void fmk_queue_free(fmk_queue *queue)
+{
+    forget_before(queue, queue->submission, 0);
+    fmk_recording_release(queue->device, queue->scopes.recording);
+    fmk_box_give(box_of(queue), FMK_SLOT_TINY, queue->ref);
+    free(queue);
+}
+
+void fmk_queue_begin_label(fmk_queue *queue, const char *name)
+{
+    fmk_os_lock(&queue->device->lock);
+    fmk_scope_stack_begin_label(queue->device, &queue->scopes, name);
+    fmk_os_unlock(&queue->device->lock);
+}
+
+void fmk_queue_end_label(fmk_queue *queue)
+{
+    fmk_os_lock(&queue->device->lock);
+    fmk_scope_stack_end_label(queue->device, &queue->scopes);
+    fmk_os_unlock(&queue->device->lock);
+}

@@ -1,0 +1,68 @@
+/* A queue and its journal: what was submitted, in order, and how much of it has provably finished.
+ *
+ * Only a marker retires work. A fence never does, because after a loss it may signal falsely. */
+#ifndef FMK_CORE_RECORD_QUEUE_H
+#define FMK_CORE_RECORD_QUEUE_H
+
+#include "core/record/scopes.h"
+
+/* What the watchdog saw at its last look. */
+typedef struct fmk_queue_watch {
+    uint32_t submission;
+    uint32_t landed; /* how many of that submission's words; FMK_NOT_COUNTED at the first look */
+    uint64_t serial; /* of the oldest entry that could prove anything */
+} fmk_queue_watch;
+
+#define FMK_NOT_COUNTED UINT32_MAX
+
+/* The device's lock guards all of it. */
+struct fmk_queue {
+    fmk_device *device;
+    fmk_queue *next;
+    fmk_ref ref;
+    fmk_boxed_queue *boxed;
+    fmk_scope_stack scopes;
+
+    fmk_ref first_pending; /* the entries before it have retired */
+    fmk_ref newest;
+    uint32_t submission;
+    uint32_t provable_count; /* pending entries that end in a marker */
+    fmk_queue_watch watch;
+};
+
+/* Null if there is no memory or no room. It lives as long as its device. */
+fmk_queue *fmk_queue_create(fmk_device *device, uint64_t handle, fmk_queue_kind kind);
+void fmk_queue_free(fmk_queue *queue);
+
+void fmk_queue_begin_label(fmk_queue *queue, const char *name);
+void fmk_queue_end_label(fmk_queue *queue);
+
+/* Retires what has finished on all of a device's queues. Call it when the application has seen work
+ * finish: a copy of the progress words would otherwise show that work as still in flight. */
+void fmk_device_retire(fmk_device *device);
+
+/* The rest need the device's lock. */
+
+/* Retires what has finished. A thorough look goes past a marker that is missing. */
+void fmk_queue_retire(fmk_queue *queue, bool thoroughly);
+/* Ends an entry's execution. */
+void fmk_queue_settle(fmk_queue *queue, const fmk_boxed_entry *boxed);
+/* Keeps the journal of a queue that has no markers from growing. */
+void fmk_queue_forget_unprovable(fmk_queue *queue);
+/* Reads the progress words of pending entries, up to the end of one submission or with UINT32_MAX
+ * of all. Returns how many have landed. */
+uint32_t fmk_queue_read_words(fmk_queue *queue, uint32_t last_submission);
+/* The oldest pending entry that ends in a marker, or null. */
+const fmk_entry *fmk_queue_oldest_provable(const fmk_queue *queue);
+
+FMK_INLINE fmk_boxed_entry *fmk_queue_entry(const fmk_queue *queue, fmk_ref ref)
+{
+    return fmk_box_at(&queue->device->recorder->box, ref);
+}
+
+FMK_INLINE fmk_ref fmk_queue_next_entry(const fmk_queue *queue, fmk_ref ref)
+{
+    return fmk_link_get(&fmk_queue_entry(queue, ref)->next);
+}
+
+#endif

@@ -1,0 +1,95 @@
+/* Adds a backend's devices to the runtime, and removes them. */
+#include "core/runtime/runtime.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+fmk_device *fmk_device_open(const fmk_backend *backend, void *user)
+{
+    fmk_device *device = calloc(1, sizeof *device);
+    uint32_t index = 0;
+    fmk_runtime *runtime = device ? fmk_runtime_acquire_slot(device, &index) : NULL;
+    if (!runtime) {
+        free(device);
+        return NULL;
+    }
+
+    fmk_os_lock(&runtime->lock);
+    device->user = user;
+    device->precision = (fmk_precision)runtime->settings.precision;
+    const bool fits = fmk_device_init(device, &runtime->recorder, backend, index,
+                                      runtime->slots[index].spare_segment);
+    if (!fits) {
+        fmk_log(&runtime->settings.logger, FMK_LOG_WARNING,
+                "a device goes unrecorded: the box cannot grow by 2 MiB for its progress words");
+    }
+    fmk_os_unlock(&runtime->lock);
+    if (!fits) {
+        fmk_runtime_release_slot(runtime, index, 0);
+        free(device);
+        return NULL;
+    }
+    return device;
+}
+
+void fmk_device_ready(fmk_device *device)
+{
+    fmk_runtime *runtime = fmk_runtime_of(device);
+    fmk_os_lock(&runtime->lock);
+    runtime->slots[device->index].watched = !runtime->stopped;
+    fmk_os_unlock(&runtime->lock);
+}
+
+bool fmk_device_stop(fmk_device *device)
+{
+    fmk_runtime *runtime = fmk_runtime_of(device);
+    fmk_device_slot *slot = &runtime->slots[device->index];
+    fmk_os_lock(&runtime->lock);
+    fmk_announcement *announcement = slot->watched ? fmk_incident_conclude(device) : NULL;
+    slot->watched = false;
+    const bool is_free = fmk_incident_reap_query(slot);
+    fmk_os_unlock(&runtime->lock);
+
+    /* Whatever is still journalled is no longer in flight, should the process die now. */
+    fmk_os_lock(&device->lock);
+    atomic_store(&device->frozen, true);
+    fmk_link_set(&device->boxed->queues, 0);
+    fmk_os_unlock(&device->lock);
+
+    fmk_incident_announce(announcement);
+    return is_free;
+}
+
+void fmk_device_close(fmk_device *device)
+{
+    const uint32_t segment = fmk_device_finish(device);
+    fmk_runtime_release_slot(fmk_runtime_of(device), device->index, segment);
+    free(device);
+}
+
+const fmk_settings *fmk_device_settings(const fmk_device *device)
+{
+    return &fmk_runtime_of(device)->settings;
+}
+
+void fmk_device_note(fmk_device *device, fmk_log_level level, const char *sentence)
+{
+    fmk_object_set_text(fmk_device_objects(device), device->index, FMK_OBJECT_NOTE, sentence,
+                        sentence);
+    fmk_device_log(device, level, "%s", sentence);
+}
+
+void fmk_device_log(fmk_device *device, fmk_log_level level, const char *format, ...)
+{
+    char message[2 * FMK_LINE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    fmk_runtime *runtime = fmk_runtime_of(device);
+    fmk_os_lock(&runtime->lock);
+    fmk_log(&runtime->settings.logger, level, "device %u: %s", device->index, message);
+    fmk_os_unlock(&runtime->lock);
+}

@@ -1,0 +1,308 @@
+/* Writes this process's dumps: for a loss, for a stall, and on request. One incident, one dump. */
+#include "core/runtime/runtime.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/record/queue.h"
+#include "core/runtime/dump_files.h"
+
+/* How long the application's thread waits for a driver that is asked about the fault. */
+enum {
+    QUERY_TIMEOUT_MS = 3000
+};
+
+typedef struct fmk_fault_query {
+    fmk_device *device;
+    fmk_dump_writer findings;
+    fmk_os_event *answered;
+    fmk_os_thread *thread;
+} fmk_fault_query;
+
+static fmk_box_header *header_of(fmk_runtime *runtime)
+{
+    return fmk_box_header_of(&runtime->recorder.box);
+}
+
+/* Holds the box still for as long as it takes to copy it. */
+static fmk_buffer take_snapshot(fmk_runtime *runtime, fmk_trigger trigger, fmk_device_set devices)
+{
+    const fmk_snapshot_request request = {trigger, devices, fmk_os_now_ns(), false};
+    for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
+        if (devices >> i & 1) {
+            fmk_device *device = runtime->slots[i].device;
+            fmk_os_lock(&device->lock);
+            for (fmk_queue *queue = device->queues; queue; queue = queue->next) {
+                if (device->boxed->words_are_copies) {
+                    fmk_queue_read_words(queue, UINT32_MAX);
+                }
+            }
+        }
+    }
+    fmk_dump_writer writer = {0};
+    fmk_os_lock(&runtime->recorder.objects.lock);
+    fmk_snapshot(&runtime->recorder.box, &request, &writer);
+    fmk_os_unlock(&runtime->recorder.objects.lock);
+    for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
+        if (devices >> i & 1) {
+            fmk_os_unlock(&runtime->slots[i].device->lock);
+        }
+    }
+    fmk_dump_finish(&writer);
+    return writer.file;
+}
+
+/* Null only if there is no memory even to say that there is none. */
+static fmk_announcement *write_final_dump(fmk_runtime *runtime, fmk_trigger trigger,
+                                          fmk_device_set devices, fmk_dump_id *id)
+{
+    fmk_announcement *dump = malloc(sizeof *dump);
+    if (dump) {
+        fmk_choose_dump_id(header_of(runtime), id, fmk_os_unix_ms());
+        dump->settings = runtime->settings;
+        dump->bytes = take_snapshot(runtime, trigger, devices);
+        fmk_store_dump(&runtime->settings, header_of(runtime), *id, &dump->bytes, &dump->path);
+    }
+    return dump;
+}
+
+void fmk_incident_announce(fmk_announcement *announcement)
+{
+    if (announcement) {
+        fmk_announce_dump(&announcement->settings, announcement->path.text,
+                          announcement->bytes.bytes, announcement->bytes.size);
+        fmk_buffer_free(&announcement->bytes);
+        free(announcement);
+    }
+}
+
+/* ---- Stalls ---- */
+
+static bool is_stalled(const fmk_device *device)
+{
+    return device->boxed->state.flags & FMK_DEVICE_STALLED;
+}
+
+static void withdraw_stall(fmk_device *device)
+{
+    fmk_runtime *runtime = fmk_runtime_of(device);
+    fmk_box_header *header = header_of(runtime);
+    device->boxed->state.flags &= ~(uint32_t)FMK_DEVICE_STALLED;
+    fmk_remove_provisional_dump(&runtime->settings, header, device->boxed->dump);
+    header->dump_count -= device->boxed->dump.number == header->dump_count;
+    device->boxed->dump.number = 0;
+    fmk_log(&runtime->settings.logger, FMK_LOG_INFO,
+            "the GPU moves again; the provisional dump is withdrawn");
+}
+
+static void report_stall(fmk_device *device)
+{
+    fmk_runtime *runtime = fmk_runtime_of(device);
+    if (device->backend->poll_waits) {
+        device->backend->poll_waits(device);
+    }
+    fmk_choose_dump_id(header_of(runtime), &device->boxed->dump, fmk_os_unix_ms());
+    device->boxed->state.flags |= FMK_DEVICE_STALLED;
+    fmk_buffer bytes = take_snapshot(runtime, FMK_TRIGGER_STALL, 1u << device->index);
+    if (!bytes.failed) {
+        fmk_store_provisional_dump(&runtime->settings, header_of(runtime), device->boxed->dump,
+                                   &bytes);
+    }
+    fmk_buffer_free(&bytes);
+}
+
+void fmk_incident_set_stalled(fmk_device *device, bool stalled)
+{
+    if (stalled && !is_stalled(device)) {
+        report_stall(device);
+    } else if (!stalled && is_stalled(device)) {
+        withdraw_stall(device);
+    }
+}
+
+/* Work may have moved on since the watchdog's last look, and then the stall is not the story. */
+static void update_stall(fmk_device *device)
+{
+    if (!fmk_watchdog_look(device, 0) && is_stalled(device)) {
+        withdraw_stall(device);
+    }
+}
+
+fmk_announcement *fmk_incident_conclude(fmk_device *device)
+{
+    fmk_runtime *runtime = fmk_runtime_of(device);
+    fmk_os_lock(&device->lock);
+    const fmk_device_totals totals = device->totals;
+    fmk_os_unlock(&device->lock);
+    fmk_log(&runtime->settings.logger, FMK_LOG_INFO,
+            "device %u closed: %" PRIu64 " actions, %" PRIu64 " lists, %" PRIu64
+            " submissions, %" PRIu64 " markers",
+            device->index, totals.actions, totals.lists, totals.submissions, totals.markers);
+
+    /* At exit the driver may be gone, so its memory is read only if there is a need. */
+    if (atomic_load(&device->frozen) || !is_stalled(device)) {
+        return NULL;
+    }
+    update_stall(device);
+    if (!is_stalled(device)) {
+        return NULL;
+    }
+    return write_final_dump(runtime, FMK_TRIGGER_STALL, 1u << device->index, &device->boxed->dump);
+}
+
+/* ---- Losses ---- */
+
+static void run_query(void *user)
+{
+    fmk_fault_query *query = user;
+    query->device->backend->query_fault(query->device, &query->findings);
+    fmk_os_event_raise(query->answered);
+}
+
+static void free_query(fmk_fault_query *query)
+{
+    if (query->thread) {
+        fmk_os_thread_join(query->thread);
+    }
+    if (query->answered) {
+        fmk_os_event_destroy(query->answered);
+    }
+    fmk_buffer_free(&query->findings.file);
+    free(query);
+}
+
+bool fmk_incident_reap_query(fmk_device_slot *slot)
+{
+    if (slot->stuck_query && fmk_os_event_wait(slot->stuck_query->answered, QUERY_TIMEOUT_MS)) {
+        free_query(slot->stuck_query);
+        slot->stuck_query = NULL;
+    }
+    return !slot->stuck_query;
+}
+
+static void append_findings(fmk_announcement *dump, fmk_dump_writer *findings)
+{
+    if (fmk_dump_finish(findings) && findings->file.size) {
+        if (dump->path.text[0]) {
+            fmk_os_append_file(dump->path.text, findings->file.bytes, findings->file.size);
+        }
+        fmk_buffer_append(&dump->bytes, findings->file.bytes, findings->file.size);
+    }
+}
+
+static void append_failure(fmk_announcement *dump, const char *why)
+{
+    fmk_dump_writer failure = {0};
+    fmk_dump_write_finding_text(&failure, (fmk_finding_row){.kind = FMK_FINDING_QUERY_FAILED}, why);
+    append_findings(dump, &failure);
+    fmk_buffer_free(&failure.file);
+}
+
+/* A driver can block here for good, so another thread asks, and the application's goes on. */
+static void ask_the_driver(fmk_device *device, fmk_announcement *dump)
+{
+    fmk_fault_query *query = calloc(1, sizeof *query);
+    if (!query) {
+        return;
+    }
+    query->device = device;
+    query->answered = fmk_os_event_create();
+    query->thread =
+        query->answered ? fmk_os_thread_start("faultmark query", run_query, query) : NULL;
+    if (!query->thread) {
+        append_failure(dump, "no thread could be started for it");
+    } else if (fmk_os_event_wait(query->answered, QUERY_TIMEOUT_MS)) {
+        append_findings(dump, &query->findings);
+    } else {
+        append_failure(dump, "the driver did not answer in time");
+        fmk_runtime_of(device)->slots[device->index].stuck_query = query;
+        return;
+    }
+    free_query(query);
+}
+
+static fmk_announcement *report_loss(fmk_device *device, const fmk_loss_sign *sign)
+{
+    fmk_runtime *runtime = fmk_runtime_of(device);
+    const bool queries = sign->can_query && device->backend->query_fault;
+    update_stall(device);
+    fmk_device_set_fact(device, FMK_FACT_NOTICED_BY, sign->noticed_by);
+    fmk_device_set_fact(device, FMK_FACT_RESULT, sign->result);
+
+    fmk_os_lock(&device->lock);
+    atomic_store(&device->frozen, true);
+    device->boxed->state.result_code = sign->result_code;
+    device->boxed->state.flags |= queries ? FMK_DEVICE_QUERY_PLANNED : 0u;
+    device->boxed->state.loss = sign->loss;
+    fmk_os_unlock(&device->lock);
+
+    if (device->backend->read_checkpoints) {
+        device->backend->read_checkpoints(device);
+    }
+    fmk_announcement *dump = write_final_dump(runtime, FMK_TRIGGER_DEVICE_LOST, 1u << device->index,
+                                              &device->boxed->dump);
+    device->boxed->dumped = dump && dump->path.text[0];
+    if (dump && queries) {
+        ask_the_driver(device, dump);
+    }
+    return dump;
+}
+
+void fmk_device_lost(fmk_device *device, const fmk_loss_sign *sign)
+{
+    fmk_runtime *runtime = fmk_runtime_of(device);
+    fmk_os_lock(&runtime->lock);
+    const bool is_first = runtime->slots[device->index].watched && !atomic_load(&device->frozen);
+    fmk_announcement *dump = is_first ? report_loss(device, sign) : NULL;
+    atomic_store(&device->frozen, true);
+    fmk_os_unlock(&runtime->lock);
+    fmk_incident_announce(dump);
+}
+
+/* ---- Requests ---- */
+
+static fmk_announcement *write_requested_dump(fmk_runtime *runtime, const char *reason)
+{
+    fmk_device_set devices = 0;
+    for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
+        fmk_device *device = runtime->slots[i].device;
+        if (runtime->slots[i].watched) {
+            devices |= 1u << i;
+            if (!atomic_load(&device->frozen)) {
+                update_stall(device);
+            }
+        }
+    }
+    fmk_objects *objects = &runtime->recorder.objects;
+    fmk_dump_id id = {0};
+    fmk_object_set_text(objects, FMK_NO_DEVICE, FMK_OBJECT_FACT, FMK_FACT_REASON, reason);
+    fmk_announcement *dump = write_final_dump(runtime, FMK_TRIGGER_REQUEST, devices, &id);
+    fmk_object_set_text(objects, FMK_NO_DEVICE, FMK_OBJECT_FACT, FMK_FACT_REASON, NULL);
+    return dump;
+}
+
+fmk_result fmk_dump(const char *reason, char *path, size_t path_size)
+{
+    if (path && path_size) {
+        path[0] = '\0';
+    }
+    fmk_runtime *runtime = fmk_runtime_acquire();
+    if (!runtime) {
+        return FMK_ERROR_STATE;
+    }
+    fmk_os_lock(&runtime->lock);
+    fmk_announcement *dump = write_requested_dump(runtime, reason);
+    fmk_os_unlock(&runtime->lock);
+    fmk_runtime_release(runtime);
+
+    fmk_result result = FMK_ERROR_MEMORY;
+    if (dump && !dump->bytes.failed) {
+        result = dump->path.text[0] ? FMK_OK : FMK_ERROR_FILE;
+    }
+    if (result == FMK_OK && path && path_size) {
+        snprintf(path, path_size, "%s", dump->path.text);
+    }
+    fmk_incident_announce(dump);
+    return result;
+}

@@ -1,0 +1,57 @@
+/* Interned names. They belong to the process, so that a static initializer can make one, and each
+ * run's box gets a copy. */
+#include "core/runtime/runtime.h"
+
+#include <stdlib.h>
+
+#include "core/base/map.h"
+
+enum {
+    MAX_NAMES = 65535
+};
+
+typedef struct interned {
+    UT_hash_handle hh;
+    uint32_t id;
+    char text[];
+} interned;
+
+static interned *names;
+
+static void copy_name(fmk_runtime *runtime, const interned *name)
+{
+    const fmk_object_key key = {name->id, FMK_OBJECT_NAME, FMK_NO_DEVICE};
+    fmk_object_set_name(&runtime->recorder.objects, key, name->text);
+}
+
+fmk_name fmk_names_intern(fmk_runtime *runtime, const char *text, size_t length)
+{
+    length = fmk_fit_text(text, length, FMK_NAME_MAX_BYTES);
+    interned *name;
+    HASH_FIND(hh, names, text, (unsigned)length, name);
+    if (name) {
+        return (fmk_name){name->id};
+    }
+
+    name = HASH_COUNT(names) < MAX_NAMES ? calloc(1, sizeof *name + length + 1) : NULL;
+    if (name) {
+        name->id = HASH_COUNT(names) + 1;
+        memcpy(name->text, text, length);
+        HASH_ADD_KEYPTR(hh, names, name->text, (unsigned)length, name);
+    }
+    if (!name || !FMK_MAP_HOLDS(name)) {
+        free(name);
+        return (fmk_name){0};
+    }
+    if (runtime) {
+        copy_name(runtime, name);
+    }
+    return (fmk_name){name->id};
+}
+
+void fmk_names_copy_to(fmk_runtime *runtime)
+{
+    for (const interned *name = names; name; name = name->hh.next) {
+        copy_name(runtime, name);
+    }
+}

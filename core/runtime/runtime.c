@@ -1,0 +1,271 @@
+/* The one recorder of the process: its start, its end, and the calls that need nothing else. */
+#include "core/runtime/runtime.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/runtime/dump_files.h"
+#include "core/runtime/recovery.h"
+
+static fmk_os_mutex process_lock;
+static fmk_runtime *running;
+static bool hooks_installed;
+
+static void set_fact(fmk_runtime *runtime, const char *key, const char *value)
+{
+    if (value[0]) {
+        fmk_object_set_text(&runtime->recorder.objects, FMK_NO_DEVICE, FMK_OBJECT_FACT, key, value);
+    }
+}
+
+/* Without a file, a device loss still gets its dump. Only the death of the process goes unseen. */
+static bool create_box(fmk_runtime *runtime, uint64_t run_id)
+{
+    const fmk_settings *settings = &runtime->settings;
+    fmk_box *box = &runtime->recorder.box;
+    fmk_path path;
+    fmk_os_error error = fmk_box_path(settings, run_id, &path);
+    error = error ? error : fmk_box_create(box, path.text, settings->box_limit_mib);
+    if (error) {
+        fmk_log(&settings->logger, FMK_LOG_WARNING,
+                "cannot create the box's file (%s), so a killed process will leave no dump",
+                fmk_os_error_text(error).text);
+        error = fmk_box_create(box, NULL, settings->box_limit_mib);
+    }
+    return !error;
+}
+
+static void describe_run(fmk_runtime *runtime, uint64_t run_id)
+{
+    const fmk_settings *settings = &runtime->settings;
+    fmk_box_header *header = fmk_box_header_of(&runtime->recorder.box);
+    header->layout = FMK_BOX_LAYOUT;
+    header->run = (fmk_run_state){
+        .id = run_id,
+        .start_unix_ms = fmk_os_unix_ms(),
+        .start_ns = fmk_os_now_ns(),
+        .process_id = fmk_os_process_id(),
+        .stall_ms = settings->stall_ms,
+    };
+    memcpy(header->file_stem, fmk_file_stem(settings->app.text).text, sizeof header->file_stem);
+    fmk_link_set(&header->magic, FMK_BOX_MAGIC);
+
+    set_fact(runtime, FMK_FACT_APP, settings->app.text);
+    set_fact(runtime, FMK_FACT_BUILD, settings->build.text);
+    set_fact(runtime, FMK_FACT_LAUNCH, settings->launch.text);
+    set_fact(runtime, FMK_FACT_PROGRAM, fmk_os_program_name().text);
+    set_fact(runtime, FMK_FACT_OS, fmk_os_description().text);
+    set_fact(runtime, FMK_FACT_VERSION, fmk_version());
+}
+
+/* The child of a fork has neither the box nor our thread, and must not remove the parent's files.
+ */
+static void forget_in_child(void)
+{
+    process_lock = (fmk_os_mutex){0};
+    if (running && running->recorder.box.file.open) {
+        fmk_os_file_close(&running->recorder.box.file);
+    }
+    running = NULL;
+}
+
+/* The process's lock is held. */
+static fmk_result start(const fmk_config *config)
+{
+    fmk_runtime *runtime = calloc(1, sizeof *runtime);
+    if (!runtime) {
+        return FMK_ERROR_MEMORY;
+    }
+    const uint64_t run_id = fmk_os_random();
+    fmk_result result = fmk_settings_load(config, &runtime->settings);
+    if (result == FMK_OK && !create_box(runtime, run_id)) {
+        result = FMK_ERROR_MEMORY;
+    }
+    if (result != FMK_OK) {
+        free(runtime);
+        return result;
+    }
+    atomic_store(&runtime->references, 1);
+    runtime->recorder.objects.box = &runtime->recorder.box;
+    describe_run(runtime, run_id);
+    fmk_names_copy_to(runtime);
+    fmk_watchdog_start(runtime);
+
+    if (!hooks_installed) {
+        hooks_installed = true;
+        fmk_os_on_fork(forget_in_child);
+        atexit(fmk_shutdown);
+    }
+    running = runtime;
+    return FMK_OK;
+}
+
+/* Takes the reference that `running` held. */
+static void stop(fmk_runtime *runtime)
+{
+    fmk_announcement *announcements[FMK_MAX_DEVICES] = {0};
+    fmk_os_lock(&runtime->lock);
+    for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
+        if (runtime->slots[i].watched) {
+            announcements[i] = fmk_incident_conclude(runtime->slots[i].device);
+            runtime->slots[i].watched = false;
+        }
+    }
+    runtime->stopped = true;
+    runtime->settings.logger = (fmk_logger){.threshold = UINT32_MAX};
+    runtime->settings.on_dump = NULL;
+    fmk_box_discard(&runtime->recorder.box);
+    fmk_os_unlock(&runtime->lock);
+
+    fmk_watchdog_join(runtime);
+    for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
+        fmk_incident_announce(announcements[i]);
+    }
+    fmk_runtime_release(runtime);
+}
+
+fmk_runtime *fmk_runtime_acquire(void)
+{
+    fmk_os_lock(&process_lock);
+    fmk_runtime *runtime = running;
+    if (runtime) {
+        atomic_fetch_add(&runtime->references, 1);
+    }
+    fmk_os_unlock(&process_lock);
+    return runtime;
+}
+
+void fmk_runtime_release(fmk_runtime *runtime)
+{
+    if (atomic_fetch_sub(&runtime->references, 1) == 1) {
+        fmk_objects_finish(&runtime->recorder.objects);
+        fmk_box_close(&runtime->recorder.box);
+        if (runtime->recorder.watchdog_wake) {
+            fmk_os_event_destroy(runtime->recorder.watchdog_wake);
+        }
+        free(runtime);
+    }
+}
+
+static bool take_slot(fmk_runtime *runtime, fmk_device *device, uint32_t *index)
+{
+    fmk_os_lock(&runtime->lock);
+    *index = 0;
+    while (*index < FMK_MAX_DEVICES && runtime->slots[*index].device) {
+        ++*index;
+    }
+    if (*index < FMK_MAX_DEVICES) {
+        runtime->slots[*index].device = device;
+        atomic_fetch_add(&runtime->references, 1);
+    } else {
+        fmk_log(&runtime->settings.logger, FMK_LOG_WARNING,
+                "a device goes unrecorded: %d are open already", FMK_MAX_DEVICES);
+    }
+    fmk_os_unlock(&runtime->lock);
+    return *index < FMK_MAX_DEVICES;
+}
+
+fmk_runtime *fmk_runtime_acquire_slot(fmk_device *device, uint32_t *index)
+{
+    fmk_os_lock(&process_lock);
+    const bool started = !running && start(NULL) == FMK_OK;
+    if (started) {
+        running->implicit = true;
+    }
+    fmk_runtime *runtime = running && take_slot(running, device, index) ? running : NULL;
+    fmk_os_unlock(&process_lock);
+    if (started) {
+        fmk_recover();
+    }
+    return runtime;
+}
+
+void fmk_runtime_release_slot(fmk_runtime *runtime, uint32_t index, uint32_t spare_segment)
+{
+    fmk_os_lock(&process_lock);
+    fmk_os_lock(&runtime->lock);
+    runtime->slots[index] = (fmk_device_slot){.spare_segment = spare_segment};
+    bool ends = runtime == running && runtime->implicit;
+    for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
+        ends = ends && !runtime->slots[i].device;
+    }
+    fmk_os_unlock(&runtime->lock);
+    running = ends ? NULL : running;
+    fmk_os_unlock(&process_lock);
+
+    if (ends) {
+        stop(runtime);
+    }
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the slot's own reference kept it alive. */
+    fmk_runtime_release(runtime);
+}
+
+/* ---- Public ---- */
+
+fmk_result fmk_init(const fmk_config *config)
+{
+    fmk_os_lock(&process_lock);
+    const fmk_result result = running ? FMK_ERROR_STATE : start(config);
+    fmk_os_unlock(&process_lock);
+    if (result == FMK_OK) {
+        fmk_recover();
+    }
+    return result;
+}
+
+void fmk_shutdown(void)
+{
+    fmk_os_lock(&process_lock);
+    fmk_runtime *runtime = running;
+    running = NULL;
+    fmk_os_unlock(&process_lock);
+    if (runtime) {
+        stop(runtime);
+    }
+}
+
+uint32_t fmk_recover(void)
+{
+    fmk_runtime *runtime = fmk_runtime_acquire();
+    if (!runtime) {
+        return 0;
+    }
+    fmk_os_lock(&runtime->lock);
+    const fmk_settings settings = runtime->settings;
+    fmk_os_unlock(&runtime->lock);
+    fmk_runtime_release(runtime);
+    return fmk_recover_folder(&settings);
+}
+
+fmk_name fmk_intern_n(const char *name, size_t length)
+{
+    fmk_os_lock(&process_lock);
+    const fmk_name interned = name ? fmk_names_intern(running, name, length) : (fmk_name){0};
+    fmk_os_unlock(&process_lock);
+    return interned;
+}
+
+fmk_name fmk_intern(const char *name)
+{
+    return fmk_intern_n(name, name ? strlen(name) : 0);
+}
+
+void fmk_frame(uint64_t number)
+{
+    fmk_runtime *runtime = fmk_runtime_acquire();
+    if (runtime) {
+        atomic_store(&runtime->recorder.frames_are_given, true);
+        atomic_store(&fmk_box_header_of(&runtime->recorder.box)->frame, number);
+        fmk_runtime_release(runtime);
+    }
+}
+
+void fmk_annotate(const char *key, const char *value)
+{
+    fmk_runtime *runtime = key ? fmk_runtime_acquire() : NULL;
+    if (runtime) {
+        fmk_object_set_text(&runtime->recorder.objects, FMK_NO_DEVICE, FMK_OBJECT_ANNOTATION, key,
+                            value);
+        fmk_runtime_release(runtime);
+    }
+}

@@ -1,0 +1,79 @@
+/* The state of a running recorder, for the files of this folder.
+ *
+ * Locks are taken in this order: the process's, the runtime's, each device's, the object table's.
+ */
+#ifndef FMK_CORE_RUNTIME_RUNTIME_H
+#define FMK_CORE_RUNTIME_RUNTIME_H
+
+#include "core/record/snapshot.h"
+#include "core/runtime/backend.h"
+
+/* A dump that is written, and that the application is told of once the locks are released. */
+typedef struct fmk_announcement {
+    fmk_settings settings;
+    fmk_path path;
+    fmk_buffer bytes;
+} fmk_announcement;
+
+typedef struct fmk_device_slot {
+    fmk_device *device;
+    bool watched; /* between fmk_device_ready and fmk_device_stop */
+    uint32_t spare_segment;
+    struct fmk_fault_query *stuck_query;
+} fmk_device_slot;
+
+typedef struct fmk_runtime {
+    fmk_recorder recorder; /* first, so that a device leads here */
+    _Atomic uint32_t references;
+    bool implicit; /* a device started it, so it ends with the last one */
+
+    /* Guards what follows and the settings' callbacks, and is held while a dump is written. */
+    fmk_os_mutex lock;
+    fmk_settings settings;
+    bool stopped;
+    fmk_device_slot slots[FMK_MAX_DEVICES];
+    fmk_os_thread *watchdog;
+    uint64_t last_look_ns;
+} fmk_runtime;
+
+static inline fmk_runtime *fmk_runtime_of(const fmk_device *device)
+{
+    return (fmk_runtime *)device->recorder;
+}
+
+/* ---- runtime.c ---- */
+
+/* The running recorder with a reference, or null. */
+fmk_runtime *fmk_runtime_acquire(void);
+/* The same, but starts one if there is none, and takes a free slot for `device`. */
+fmk_runtime *fmk_runtime_acquire_slot(fmk_device *device, uint32_t *index);
+void fmk_runtime_release(fmk_runtime *runtime);
+/* Stops an implicit runtime that has no device left, and then releases it. */
+void fmk_runtime_release_slot(fmk_runtime *runtime, uint32_t index, uint32_t spare_segment);
+
+/* ---- names.c: the process's lock is held ---- */
+
+fmk_name fmk_names_intern(fmk_runtime *runtime, const char *text, size_t length);
+void fmk_names_copy_to(fmk_runtime *runtime);
+
+/* ---- watchdog.c: all but the first two need the runtime's lock ---- */
+
+void fmk_watchdog_start(fmk_runtime *runtime);
+/* Call it once `stopped` is set. */
+void fmk_watchdog_join(fmk_runtime *runtime);
+/* Retires finished work and notes progress since the last look, `elapsed_ms` ago. Returns whether
+ * a queue is stalled. It takes the device's lock. */
+bool fmk_watchdog_look(fmk_device *device, uint32_t elapsed_ms);
+
+/* ---- incidents.c: all but the last need the runtime's lock ---- */
+
+/* Writes or withdraws the provisional dump, if `stalled` is news. */
+void fmk_incident_set_stalled(fmk_device *device, bool stalled);
+/* For a device that is going away: a stall that has not ended gets its final dump. Null if none. */
+fmk_announcement *fmk_incident_conclude(fmk_device *device);
+/* Waits briefly for a fault query that timed out. False if it is still running. */
+bool fmk_incident_reap_query(fmk_device_slot *slot);
+/* Announces and frees. Accepts null. */
+void fmk_incident_announce(fmk_announcement *announcement);
+
+#endif

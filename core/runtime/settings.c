@@ -1,0 +1,218 @@
+/* Resolves the configuration, and names any setting that is wrong. */
+#include "core/runtime/settings.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/runtime/dump_files.h"
+
+enum {
+    DEFAULT_BOX_LIMIT_MIB = 256,
+    MIN_BOX_LIMIT_MIB = 4,
+    MAX_BOX_LIMIT_MIB = 2048,
+    DEFAULT_STALL_MS = 1500,
+    MAX_STALL_MS = 3600 * 1000,
+};
+
+typedef enum setting_type {
+    SETTING_TEXT,
+    SETTING_CHOICE,
+    SETTING_NUMBER,
+} setting_type;
+
+typedef struct setting {
+    const char *name;
+    setting_type type;
+    size_t offset;
+    uint32_t low;        /* of a number */
+    uint32_t high;       /* of a number, or a text's size */
+    const char *choices; /* in the order of their enum, between bars */
+} setting;
+
+#define TEXT(name, field)                                                                          \
+    {                                                                                              \
+        name, SETTING_TEXT, offsetof(fmk_settings, field), 0, sizeof(((fmk_settings *)0)->field),  \
+            NULL                                                                                   \
+    }
+#define CHOICE(name, field, choices)                                                               \
+    {                                                                                              \
+        name, SETTING_CHOICE, offsetof(fmk_settings, field), 0, 0, choices                         \
+    }
+#define NUMBER(name, field, low, high)                                                             \
+    {                                                                                              \
+        name, SETTING_NUMBER, offsetof(fmk_settings, field), low, high, NULL                       \
+    }
+
+static const setting known_settings[] = {
+    TEXT("FAULTMARK_APP", app),
+    TEXT("FAULTMARK_BUILD", build),
+    TEXT("FAULTMARK_LAUNCH", launch),
+    TEXT("FAULTMARK_OUT", out),
+    TEXT("FAULTMARK_BOX_FOLDER", box_folder),
+    CHOICE("FAULTMARK_PRECISION", precision, "light|exact"),
+    CHOICE("FAULTMARK_WATCHDOG", watchdog, "thread|poll"),
+    CHOICE("FAULTMARK_MARKERS", markers, "auto|fill"),
+    CHOICE("FAULTMARK_WORDS", words, "auto|copy"),
+    CHOICE("FAULTMARK_LOG", logger.threshold, "info|warning|error|none"),
+    NUMBER("FAULTMARK_BOX_LIMIT_MIB", box_limit_mib, MIN_BOX_LIMIT_MIB, MAX_BOX_LIMIT_MIB),
+    NUMBER("FAULTMARK_STALL_MS", stall_ms, 1, MAX_STALL_MS),
+};
+
+/* Case and surrounding blanks do not matter: `set NAME=exact && game` leaves a blank on Windows. */
+static bool is_word(const char *value, const char *word, size_t length)
+{
+    value += strspn(value, " \t");
+    for (size_t i = 0; i < length; i++) {
+        if (tolower((unsigned char)value[i]) != word[i]) {
+            return false;
+        }
+    }
+    return value[length + strspn(value + length, " \t\r")] == '\0';
+}
+
+static bool parse_choice(const char *choices, const char *value, uint32_t *field)
+{
+    for (uint32_t index = 0; *choices; index++) {
+        const size_t length = strcspn(choices, "|");
+        if (is_word(value, choices, length)) {
+            *field = index;
+            return true;
+        }
+        choices += length + (choices[length] == '|');
+    }
+    return false;
+}
+
+static bool parse_number(const setting *known, const char *value, uint32_t *field)
+{
+    char *end;
+    const long long number = strtoll(value, &end, 10);
+    if (end == value || !is_word(end, "", 0) || number < known->low || number > known->high) {
+        return false;
+    }
+    *field = (uint32_t)number;
+    return true;
+}
+
+static bool set_text(char *field, size_t size, const char *text)
+{
+    if (text && strlen(text) < size) {
+        memcpy(field, text, strlen(text) + 1);
+    }
+    return !text || strlen(text) < size;
+}
+
+static void apply(fmk_settings *settings, const setting *known, const char *value)
+{
+    void *field = (char *)settings + known->offset;
+    const fmk_logger *logger = &settings->logger;
+    if (known->type == SETTING_TEXT && !set_text(field, known->high, value)) {
+        fmk_log(logger, FMK_LOG_WARNING, "%s is ignored: it is longer than %u bytes", known->name,
+                known->high - 1);
+    } else if (known->type == SETTING_CHOICE && !parse_choice(known->choices, value, field)) {
+        fmk_log(logger, FMK_LOG_WARNING, "%s=%s is ignored: it must be %s", known->name, value,
+                known->choices);
+    } else if (known->type == SETTING_NUMBER && !parse_number(known, value, field)) {
+        fmk_log(logger, FMK_LOG_WARNING, "%s=%s is ignored: it must be a number from %u to %u",
+                known->name, value, known->low, known->high);
+    }
+}
+
+static void apply_variable(void *user, const char *name, const char *value)
+{
+    fmk_settings *settings = user;
+    for (size_t i = 0; i < FMK_COUNT(known_settings); i++) {
+        if (strcmp(name, known_settings[i].name) == 0) {
+            if (value[0]) {
+                apply(settings, &known_settings[i], value);
+            }
+            return;
+        }
+    }
+    fmk_log(&settings->logger, FMK_LOG_WARNING, "%s is ignored: there is no such setting", name);
+}
+
+static fmk_result refuse(const fmk_settings *settings, const char *field, const char *rule)
+{
+    fmk_log(&settings->logger, FMK_LOG_ERROR, "fmk_config.%s must be %s", field, rule);
+    return FMK_ERROR_ARGUMENT;
+}
+
+static fmk_result apply_config(fmk_settings *settings, const fmk_config *given)
+{
+    /* A program that was built against an older header has a shorter structure. */
+    fmk_config config = {0};
+    if (given->size < offsetof(fmk_config, user) + sizeof config.user) {
+        return refuse(settings, "size", "sizeof(fmk_config)");
+    }
+    memcpy(&config, given, FMK_MIN((size_t)given->size, sizeof config));
+    settings->logger.callback = config.log;
+    settings->logger.user = config.user;
+    settings->on_dump = config.on_dump;
+    settings->user = config.user;
+
+    if (!set_text(settings->app.text, sizeof settings->app, config.app)) {
+        return refuse(settings, "app", "at most 255 bytes long");
+    }
+    if (!set_text(settings->build.text, sizeof settings->build, config.build)) {
+        return refuse(settings, "build", "at most 255 bytes long");
+    }
+    if (!set_text(settings->out.text, sizeof settings->out, config.out)) {
+        return refuse(settings, "out", "at most 1,023 bytes long");
+    }
+    if ((uint32_t)config.precision > FMK_PRECISION_EXACT) {
+        return refuse(settings, "precision", "a fmk_precision");
+    }
+    if ((uint32_t)config.watchdog > FMK_WATCHDOG_POLL) {
+        return refuse(settings, "watchdog", "a fmk_watchdog");
+    }
+    if (config.box_limit_mib &&
+        (config.box_limit_mib < MIN_BOX_LIMIT_MIB || config.box_limit_mib > MAX_BOX_LIMIT_MIB)) {
+        return refuse(settings, "box_limit_mib", "zero, or from 4 to 2048");
+    }
+    if (config.stall_ms > MAX_STALL_MS) {
+        return refuse(settings, "stall_ms", "at most an hour");
+    }
+    settings->precision = config.precision;
+    settings->watchdog = config.watchdog;
+    settings->box_limit_mib = config.box_limit_mib ? config.box_limit_mib : DEFAULT_BOX_LIMIT_MIB;
+    settings->stall_ms = config.stall_ms ? config.stall_ms : DEFAULT_STALL_MS;
+    return FMK_OK;
+}
+
+static fmk_os_error find_dump_folder(const fmk_settings *settings, fmk_path *folder)
+{
+    if (settings->out.text[0]) {
+        return fmk_os_absolute_path(settings->out.text, folder);
+    }
+    fmk_path state;
+    const fmk_os_error error = fmk_os_state_folder(&state);
+    return error ? error
+                 : fmk_os_join_path(state.text, fmk_file_stem(settings->app.text).text, folder);
+}
+
+fmk_result fmk_settings_load(const fmk_config *config, fmk_settings *settings)
+{
+    *settings = (fmk_settings){.logger.threshold = FMK_LOG_WARNING};
+    const fmk_config defaults = {.size = sizeof defaults};
+    const fmk_result result = apply_config(settings, config ? config : &defaults);
+    if (result != FMK_OK) {
+        return result;
+    }
+    fmk_os_each_setting(apply_variable, settings);
+    if (!settings->app.text[0]) {
+        settings->app = fmk_os_program_name();
+    }
+
+    fmk_path folder = {0};
+    const fmk_os_error error = find_dump_folder(settings, &folder);
+    settings->out = error ? (fmk_path){0} : folder;
+    if (error) {
+        fmk_log(&settings->logger, FMK_LOG_WARNING,
+                "there is no folder for dumps (%s); FAULTMARK_OUT names one",
+                fmk_os_error_text(error).text);
+    }
+    return FMK_OK;
+}

@@ -1,0 +1,156 @@
+/* Notices submitted work that has stopped moving. It only ever reads markers and writes a dump. */
+#include "core/runtime/runtime.h"
+
+#include "core/record/queue.h"
+
+enum {
+    LOOKS_PER_STALL = 15,
+    MAX_PERIOD_MS = 100,
+    /* After this many looks at an idle GPU, the thread sleeps until the next submit. */
+    IDLE_LOOKS = 10,
+};
+
+static void look_at_queue(fmk_queue *queue, uint32_t elapsed_ms)
+{
+    fmk_queue_state *state = &queue->boxed->state;
+    fmk_queue_watch *watch = &queue->watch;
+    fmk_queue_retire(queue, true);
+    const fmk_entry *oldest = fmk_queue_oldest_provable(queue);
+    if (!oldest || oldest->submission != watch->submission) {
+        /* Work that does not outlast one period is never read, which keeps a look cheap. */
+        *watch = (fmk_queue_watch){oldest ? oldest->submission : 0, FMK_NOT_COUNTED,
+                                   oldest ? oldest->serial : 0};
+        state->watched_ms = 0;
+        state->still_ms = 0;
+        state->advances = 0;
+        return;
+    }
+
+    const uint32_t landed = fmk_queue_read_words(queue, watch->submission);
+    const bool advanced = oldest->serial != watch->serial ||
+                          (watch->landed != FMK_NOT_COUNTED && landed > watch->landed);
+    watch->serial = oldest->serial;
+    watch->landed = landed;
+    state->watched_ms += elapsed_ms;
+    state->advances += advanced;
+    state->still_ms = advanced ? 0 : state->still_ms + elapsed_ms;
+}
+
+bool fmk_watchdog_look(fmk_device *device, uint32_t elapsed_ms)
+{
+    const uint32_t stall_ms = fmk_device_settings(device)->stall_ms;
+    bool stalled = false;
+    fmk_os_lock(&device->lock);
+    device->boxed->alive_ns = fmk_os_now_ns();
+    for (fmk_queue *queue = device->queues; queue; queue = queue->next) {
+        look_at_queue(queue, elapsed_ms);
+        stalled |= queue->boxed->state.still_ms >= stall_ms;
+    }
+    fmk_os_unlock(&device->lock);
+    return stalled;
+}
+
+static bool is_watched(const fmk_device_slot *slot)
+{
+    return slot->watched && !atomic_load(&slot->device->frozen);
+}
+
+static bool has_work(fmk_runtime *runtime)
+{
+    bool busy = false;
+    for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
+        if (is_watched(&runtime->slots[i])) {
+            fmk_device *device = runtime->slots[i].device;
+            fmk_os_lock(&device->lock);
+            for (const fmk_queue *queue = device->queues; queue; queue = queue->next) {
+                busy |= queue->provable_count > 0;
+            }
+            fmk_os_unlock(&device->lock);
+        }
+    }
+    return busy;
+}
+
+/* A long gap between looks is a debugger's pause or a suspend, when the GPU did not run either. So
+ * one gap counts for a third of the threshold at most. */
+static uint32_t take_elapsed_ms(fmk_runtime *runtime)
+{
+    const uint64_t elapsed_ms = (fmk_os_now_ns() - runtime->last_look_ns) / FMK_NS_PER_MS;
+    const uint32_t most_ms = FMK_MAX(runtime->settings.stall_ms / 3, 1u);
+    runtime->last_look_ns += elapsed_ms * FMK_NS_PER_MS;
+    return (uint32_t)FMK_MIN(elapsed_ms, (uint64_t)most_ms);
+}
+
+static void look_at_all(fmk_runtime *runtime)
+{
+    const uint32_t elapsed_ms = take_elapsed_ms(runtime);
+    for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
+        if (is_watched(&runtime->slots[i])) {
+            fmk_device *device = runtime->slots[i].device;
+            fmk_incident_set_stalled(device, fmk_watchdog_look(device, elapsed_ms));
+        }
+    }
+    if (!runtime->stopped) {
+        fmk_box_grow_ahead(&runtime->recorder.box);
+    }
+}
+
+static void watch(void *user)
+{
+    fmk_runtime *runtime = user;
+    fmk_recorder *recorder = &runtime->recorder;
+    const uint32_t period_ms =
+        FMK_MIN(runtime->settings.stall_ms / LOOKS_PER_STALL + 1, (uint32_t)MAX_PERIOD_MS);
+    uint32_t idle_looks = 0;
+    fmk_os_lock(&runtime->lock);
+    while (!runtime->stopped) {
+        /* The flag goes up before the last check for work, so no submit falls between the two. */
+        atomic_store(&recorder->watchdog_asleep, idle_looks >= IDLE_LOOKS);
+        idle_looks = has_work(runtime) ? 0 : idle_looks + 1;
+        const bool sleeps = idle_looks > IDLE_LOOKS;
+        fmk_os_unlock(&runtime->lock);
+
+        if (fmk_os_event_wait(recorder->watchdog_wake, sleeps ? FMK_OS_FOREVER : period_ms)) {
+            idle_looks = 0;
+        }
+        fmk_os_lock(&runtime->lock);
+        look_at_all(runtime);
+    }
+    fmk_os_unlock(&runtime->lock);
+}
+
+void fmk_watchdog_start(fmk_runtime *runtime)
+{
+    runtime->last_look_ns = fmk_os_now_ns();
+    if (runtime->settings.watchdog != FMK_WATCHDOG_THREAD) {
+        return;
+    }
+    runtime->recorder.watchdog_wake = fmk_os_event_create();
+    if (runtime->recorder.watchdog_wake) {
+        runtime->watchdog = fmk_os_thread_start("faultmark", watch, runtime);
+    }
+    if (!runtime->watchdog) {
+        fmk_log(&runtime->settings.logger, FMK_LOG_WARNING,
+                "cannot start the watchdog's thread, so a hang is noticed only by fmk_poll");
+    }
+}
+
+void fmk_watchdog_join(fmk_runtime *runtime)
+{
+    if (runtime->watchdog) {
+        fmk_os_event_raise(runtime->recorder.watchdog_wake);
+        fmk_os_thread_join(runtime->watchdog);
+        runtime->watchdog = NULL;
+    }
+}
+
+void fmk_poll(void)
+{
+    fmk_runtime *runtime = fmk_runtime_acquire();
+    if (runtime) {
+        fmk_os_lock(&runtime->lock);
+        look_at_all(runtime);
+        fmk_os_unlock(&runtime->lock);
+        fmk_runtime_release(runtime);
+    }
+}
