@@ -25,11 +25,26 @@ function(fmk_add_test name)
     endif()
 endfunction()
 
+# fmk_add_tool_test(name script [LAUNCHER word...] [ARGS argument...])
+# Registers a Python suite that uses support/faultmark_tool.py. Its first argument is the build tree.
+function(fmk_add_tool_test name script)
+    cmake_parse_arguments(PARSE_ARGV 2 test "" "" "LAUNCHER;ARGS")
+    find_program(FAULTMARK_SCHEMA_PYTHON python3 HINTS /usr/bin REQUIRED
+                 DOC "A Python that has jsonschema, which Debian installs for its own")
+    add_test(NAME ${name} COMMAND ${test_LAUNCHER} ${FAULTMARK_SCHEMA_PYTHON} -B
+             ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${PROJECT_BINARY_DIR} ${test_ARGS})
+    set_tests_properties(${name} PROPERTIES
+        ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support TIMEOUT 300)
+endfunction()
+
 if(TARGET VkLayer_faultmark_rig)
     add_subdirectory(programs)
 endif()
 add_subdirectory(core)
 add_subdirectory(report)
+if(FAULTMARK_TOOLS)
+    add_subdirectory(cli)
+endif()
 if(NOT WIN32)
     add_subdirectory(android)
     add_subdirectory(sim)

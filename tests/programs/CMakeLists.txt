@@ -17,3 +17,8 @@ fmk_add_test(null_driver_test SOURCES null_driver_test.c LIBRARIES fmk_vkapp)
 add_dependencies(null_driver_test fmk_null_driver)
 set_tests_properties(null_driver_test PROPERTIES
     ENVIRONMENT "${environment};VK_DRIVER_FILES=${PROJECT_BINARY_DIR}/null_driver.json")
+
+# A layer that was built with a sanitizer cannot be loaded into a program that was not.
+if(FAULTMARK_TOOLS AND TARGET VkLayer_faultmark AND NOT FAULTMARK_SANITIZER)
+    fmk_add_tool_test(applications_test applications_test.py LAUNCHER xvfb-run --auto-servernum)
+endif()

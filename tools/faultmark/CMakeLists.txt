@@ -1,0 +1,26 @@
+# The faultmark command.
+
+add_library(fmk_cli_platform STATIC cli.c platform_$<IF:$<BOOL:${WIN32}>,windows,posix>.c)
+fmk_target(fmk_cli_platform)
+target_link_libraries(fmk_cli_platform PUBLIC fmk_core $<$<BOOL:${WIN32}>:shell32>)
+
+add_executable(faultmark
+    json.c
+    json_commands.c
+    json_report.c
+    layer.c
+    main.c
+    report.c
+    run.c)
+fmk_target(faultmark)
+target_link_libraries(faultmark PRIVATE fmk_cli_platform fmk_jansson)
+
+# Relative, so that an installation can move.
+set(manifest VkLayer_faultmark.json)
+if(NOT WIN32)
+    file(RELATIVE_PATH manifest ${CMAKE_INSTALL_FULL_BINDIR}
+         ${CMAKE_INSTALL_FULL_DATADIR}/vulkan/explicit_layer.d/${manifest})
+endif()
+target_compile_definitions(faultmark PRIVATE FMK_MANIFEST_FROM_EXECUTABLE="${manifest}")
+
+install(TARGETS faultmark)

@@ -1,0 +1,98 @@
+/* Options, messages and output for every subcommand. */
+#include "tools/faultmark/cli.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/escape.h"
+#include "tools/faultmark/platform.h"
+
+void cli_out_of_memory(void)
+{
+    fputs("faultmark: out of memory\n", stderr);
+    exit(EXIT_FAILURE);
+}
+
+/* Frees `message`. */
+static void say_escaped(fmk_buffer *message)
+{
+    if (message->failed) {
+        cli_out_of_memory();
+    }
+    fmk_buffer line = {0};
+    fmk_buffer_printf(&line, "faultmark: ");
+    fmk_escape_terminal(&line, (const char *)message->bytes, SIZE_MAX);
+    fmk_buffer_printf(&line, "\n");
+    cli_write(stderr, &line);
+    fmk_buffer_free(message);
+}
+
+void cli_say(const char *format, ...)
+{
+    fmk_buffer message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    fmk_buffer_vprintf(&message, format, arguments);
+    va_end(arguments);
+    say_escaped(&message);
+}
+
+void cli_usage_error(const cli_command *command, const char *format, ...)
+{
+    fmk_buffer message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    fmk_buffer_vprintf(&message, format, arguments);
+    va_end(arguments);
+    fmk_buffer_printf(&message, "; see 'faultmark %s%s--help'", command ? command->name : "",
+                      command ? " " : "");
+    say_escaped(&message);
+    exit(CLI_EXIT_USAGE);
+}
+
+void cli_write(FILE *stream, fmk_buffer *text)
+{
+    if (text->failed) {
+        cli_out_of_memory();
+    }
+    if (text->size && !platform_write(stream, text->bytes, text->size) && stream == stdout) {
+        cli_say("cannot write to standard output: %s", strerror(errno));
+        exit(EXIT_FAILURE);
+    }
+    fmk_buffer_free(text);
+}
+
+bool cli_wants_color(FILE *stream)
+{
+    const char *no_color = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    if ((no_color && *no_color) || (terminal && strcmp(terminal, "dumb") == 0)) {
+        return false;
+    }
+    return platform_enable_color(stream);
+}
+
+int cli_next_option(const cli_command *command, int argc, char **argv, const struct option *options,
+                    cli_option_order order)
+{
+    opterr = 0;
+    const int before = optind;
+    const int option =
+        getopt_long(argc, argv, order == CLI_OPTIONS_FIRST ? "+:h" : ":h", options, NULL);
+    if (option == 'h') {
+        fmk_buffer help = {0};
+        fmk_buffer_printf(&help, "%s", command->help);
+        cli_write(stdout, &help);
+        exit(EXIT_SUCCESS);
+    }
+    if (option == ':') {
+        cli_usage_error(command, "%s needs a value", argv[optind - 1]);
+    }
+    if (option == '?') {
+        /* Within a word such as -json, getopt has not moved past it yet. */
+        const bool moved = optind > before && argv[optind - 1][0] == '-';
+        cli_usage_error(command, "unknown option '%s'", argv[moved ? optind - 1 : optind]);
+    }
+    return option;
+}

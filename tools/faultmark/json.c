@@ -1,0 +1,120 @@
+/* JSON values and documents. */
+#include "tools/faultmark/json.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/base/escape.h"
+#include "tools/faultmark/cli.h"
+
+enum {
+    FLUSH_BYTES = 64 * 1024
+};
+
+static void *allocate(size_t size)
+{
+    void *memory = malloc(size);
+    if (!memory) {
+        cli_out_of_memory();
+    }
+    return memory;
+}
+
+json_t *json_from_text(const char *text)
+{
+    if (!text) {
+        return json_null();
+    }
+    fmk_buffer repaired = {0};
+    fmk_escape_repair(&repaired, text);
+    if (repaired.failed) {
+        cli_out_of_memory();
+    }
+    json_t *value = json_stringn((const char *)repaired.bytes, repaired.size);
+    fmk_buffer_free(&repaired);
+    return value;
+}
+
+json_t *json_from_hex(uint64_t value)
+{
+    char text[sizeof "0x" + 16];
+    snprintf(text, sizeof text, "0x%" PRIx64, value);
+    return json_string(text);
+}
+
+json_t *json_from_u64(uint64_t value)
+{
+    return value <= UINT64_C(1) << 53 ? json_integer((json_int_t)value) : json_from_hex(value);
+}
+
+static int append(const char *text, size_t size, void *buffer)
+{
+    fmk_buffer_append(buffer, text, size);
+    return 0;
+}
+
+/* As ASCII, because JSON is often read on a terminal, and may hold C1 and bidi controls raw. */
+static void append_value(fmk_buffer *buffer, json_t *value)
+{
+    buffer->failed |=
+        json_dump_callback(value, append, buffer, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) != 0;
+    json_decref(value);
+}
+
+static void begin_member(json_document *document, const char *key)
+{
+    fmk_buffer_printf(&document->pending, "%s\n  ", document->has_member ? "," : "{");
+    append_value(&document->pending, json_string(key));
+    fmk_buffer_printf(&document->pending, ": ");
+    document->has_member = true;
+}
+
+json_document json_document_begin(void)
+{
+    json_set_alloc_funcs(allocate, free);
+    return (json_document){0};
+}
+
+void json_document_member(json_document *document, const char *key, json_t *value)
+{
+    begin_member(document, key);
+    append_value(&document->pending, value);
+}
+
+void json_document_begin_array(json_document *document, const char *key)
+{
+    begin_member(document, key);
+    fmk_buffer_printf(&document->pending, "[");
+    document->has_item = false;
+}
+
+void json_document_item(json_document *document, json_t *value)
+{
+    document->last_item.size = 0;
+    fmk_buffer_printf(&document->last_item, "\n    ");
+    append_value(&document->last_item, value);
+    document->pending.failed |= document->last_item.failed;
+    json_document_repeat_item(document);
+}
+
+void json_document_repeat_item(json_document *document)
+{
+    fmk_buffer_append(&document->pending, ",", document->has_item ? 1 : 0);
+    fmk_buffer_append(&document->pending, document->last_item.bytes, document->last_item.size);
+    document->has_item = true;
+    if (document->pending.size >= FLUSH_BYTES) {
+        cli_write(stdout, &document->pending);
+    }
+}
+
+void json_document_end_array(json_document *document)
+{
+    fmk_buffer_printf(&document->pending, "%s]", document->has_item ? "\n  " : "");
+}
+
+void json_document_end(json_document *document)
+{
+    fmk_buffer_printf(&document->pending, "\n}\n");
+    cli_write(stdout, &document->pending);
+    fmk_buffer_free(&document->last_item);
+}

@@ -1,0 +1,33 @@
+/* Jansson values from a dump's data, and a document that is printed as it is made. */
+#ifndef FMK_TOOLS_FAULTMARK_JSON_H
+#define FMK_TOOLS_FAULTMARK_JSON_H
+
+#include <jansson.h>
+
+#include "core/base/buffer.h"
+
+/* Any bytes as a string. Null gives JSON's null. */
+json_t *json_from_text(const char *text);
+json_t *json_from_hex(uint64_t value);
+/* A number, or a hex string past 2^53, where JavaScript would round it. */
+json_t *json_from_u64(uint64_t value);
+
+/* One object on standard output, with a line for each member and each item of a long array, so
+ * that memory does not grow with the output. The calls take over the values that they get. */
+typedef struct json_document {
+    fmk_buffer pending;
+    fmk_buffer last_item;
+    bool has_member;
+    bool has_item;
+} json_document;
+
+/* From here on Jansson exits when memory runs out, so its results need no check. */
+json_document json_document_begin(void);
+void json_document_member(json_document *document, const char *key, json_t *value);
+void json_document_begin_array(json_document *document, const char *key);
+void json_document_item(json_document *document, json_t *value);
+void json_document_repeat_item(json_document *document);
+void json_document_end_array(json_document *document);
+void json_document_end(json_document *document);
+
+#endif

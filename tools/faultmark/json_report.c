@@ -1,0 +1,152 @@
+/* The JSON report's verdict and context. */
+#include "tools/faultmark/json_report.h"
+
+#include "core/report/outline.h"
+
+enum {
+    SCHEMA_VERSION = 1
+};
+
+static json_t *fact(const fmk_verdict *verdict, const char *key)
+{
+    return json_from_text(fmk_outline_fact(verdict, key));
+}
+
+static json_t *sentences(const char *const *texts, uint32_t count)
+{
+    json_t *array = json_array();
+    for (uint32_t i = 0; i < count; i++) {
+        json_array_append_new(array, json_from_text(texts[i]));
+    }
+    return array;
+}
+
+static const char *trigger_name(uint32_t trigger)
+{
+    static const char *const names[] = {
+        [FMK_TRIGGER_REQUEST] = "request",
+        [FMK_TRIGGER_DEVICE_LOST] = "device_lost",
+        [FMK_TRIGGER_STALL] = "stall",
+        [FMK_TRIGGER_PROCESS_DIED] = "process_died",
+    };
+    return trigger < FMK_COUNT(names) ? names[trigger] : "unknown";
+}
+
+static json_t *fault(const fmk_fault *from)
+{
+    if (!from->present) {
+        return json_null();
+    }
+    json_t *value = json_object();
+    json_object_set_new(value, "address", json_from_hex(from->address));
+    json_object_set_new(value, "precision_bytes", json_from_u64(from->precision_bytes));
+    json_object_set_new(value, "access", json_string(fmk_access_name(from->access)));
+    json_object_set_new(value, "resources", json_array());
+    return value;
+}
+
+static json_t *wait(const fmk_verdict *verdict, const fmk_wait *from)
+{
+    static const char *const outcomes[] = {
+        [FMK_WAIT_BEHIND_WORK] = "behind_work",
+        [FMK_WAIT_CYCLE] = "cycle",
+        [FMK_WAIT_UNSIGNALLED] = "unsignalled",
+    };
+    json_t *value = json_object();
+    json_object_set_new(value, "queue", json_integer(from->lane));
+    json_object_set_new(value, "submission", json_integer(from->submission));
+    json_object_set_new(value, "kind", json_string(fmk_outline_wait_kind(verdict, from)));
+    json_object_set_new(value, "handle", json_from_hex(from->handle));
+    json_object_set_new(value, "name", json_from_text(*from->name ? from->name : NULL));
+    if (from->timeline) {
+        json_object_set_new(value, "value", json_from_u64(from->value));
+        json_object_set_new(value, "reached", json_from_u64(from->reached));
+    }
+    json_object_set_new(value, "outcome", json_string(outcomes[from->outcome]));
+    json_t *signal = json_null();
+    if (from->signal_lane != FMK_NONE) {
+        signal = json_pack("{sIsI}", "queue", (json_int_t)from->signal_lane, "submission",
+                           (json_int_t)from->signal_submission);
+    }
+    json_object_set_new(value, "signal", signal);
+    return value;
+}
+
+static json_t *device(const fmk_verdict *verdict)
+{
+    static const char *const keys[] = {FMK_FACT_GPU,     FMK_FACT_DRIVER, FMK_FACT_API_VERSION,
+                                       FMK_FACT_MARKERS, FMK_FACT_WORDS,  FMK_FACT_NOTICED_BY,
+                                       FMK_FACT_RESULT};
+    if (!verdict->device) {
+        return json_null();
+    }
+    json_t *value = json_object();
+    json_object_set_new(value, "api", json_from_text(fmk_outline_api(verdict)));
+    json_object_set_new(value, "precision", json_from_text(fmk_outline_precision(verdict)));
+    for (size_t i = 0; i < FMK_COUNT(keys); i++) {
+        json_object_set_new(value, keys[i], fact(verdict, keys[i]));
+    }
+    return value;
+}
+
+static json_t *annotations(const fmk_incident *incident)
+{
+    uint32_t count = 0;
+    const fmk_incident_object *pairs =
+        fmk_incident_objects_of(incident, FMK_OBJECT_ANNOTATION, &count);
+    json_t *value = json_object();
+    for (uint32_t i = 0; i < count; i++) {
+        json_t *key = json_from_text(pairs[i].name);
+        json_object_set_new(value, json_string_value(key), json_from_text(pairs[i].data));
+        json_decref(key);
+    }
+    return value;
+}
+
+static json_t *context(const fmk_verdict *verdict)
+{
+    static const char *const keys[] = {FMK_FACT_APP, FMK_FACT_BUILD,   FMK_FACT_PROGRAM,
+                                       FMK_FACT_OS,  FMK_FACT_VERSION, FMK_FACT_REASON};
+    const fmk_run_state *run = &verdict->incident->run;
+    const uint64_t uptime_ms =
+        run->end_ns > run->start_ns ? (run->end_ns - run->start_ns) / FMK_NS_PER_MS : 0;
+    json_t *value = json_object();
+    for (size_t i = 0; i < FMK_COUNT(keys); i++) {
+        json_object_set_new(value, keys[i], fact(verdict, keys[i]));
+    }
+    json_object_set_new(value, "run_id", json_from_hex(run->id));
+    json_object_set_new(value, "process_id", json_integer(run->process_id));
+    json_object_set_new(value, "start_unix_ms", json_from_u64(run->start_unix_ms));
+    json_object_set_new(value, "uptime_ms", json_from_u64(uptime_ms));
+    json_object_set_new(value, "frame", json_from_u64(fmk_outline_frame(verdict)));
+    json_object_set_new(value, "annotations", annotations(verdict->incident));
+    return value;
+}
+
+void json_report_write(const fmk_report *report, bool all)
+{
+    const fmk_verdict *verdict = fmk_report_verdict(report);
+    json_document document = json_document_begin();
+    json_document_member(&document, "schema", json_integer(SCHEMA_VERSION));
+    json_document_member(&document, "cause", json_string(fmk_report_cause(report)));
+    json_document_member(&document, "signature", json_string(fmk_report_signature(report)));
+    json_document_member(&document, "summary", json_string(fmk_report_summary(report)));
+    json_document_member(&document, "trigger",
+                         json_string(trigger_name(verdict->incident->run.trigger)));
+    json_document_member(&document, "fault", fault(&verdict->fault));
+    json_document_member(&document, "reasons",
+                         sentences(verdict->reasons.items, FMK_LENGTH(verdict->reasons)));
+    json_document_member(&document, "notes",
+                         sentences(verdict->notes.items, FMK_LENGTH(verdict->notes)));
+    json_document_member(&document, "device", device(verdict));
+    json_document_member(&document, "context", context(verdict));
+
+    json_document_begin_array(&document, "waits");
+    for (uint32_t i = 0; i < FMK_LENGTH(verdict->waits); i++) {
+        json_document_item(&document, wait(verdict, &verdict->waits.items[i]));
+    }
+    json_document_end_array(&document);
+
+    json_report_commands(&document, verdict, all);
+    json_document_end(&document);
+}

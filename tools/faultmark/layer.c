@@ -1,0 +1,65 @@
+/* Finds the layer from this executable's place, and names it to the Vulkan loader. */
+#include "tools/faultmark/layer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/faultmark/cli.h"
+#include "tools/faultmark/platform.h"
+
+static void prepend(const char *variable, const char *item)
+{
+    char *old = platform_get_variable(variable);
+    fmk_buffer list = {0};
+    fmk_buffer_printf(&list, "%s", item);
+    if (old && *old) {
+        fmk_buffer_printf(&list, "%c%s", PLATFORM_LIST_SEPARATOR, old);
+    }
+    if (list.failed) {
+        cli_out_of_memory();
+    }
+    platform_set_variable(variable, (const char *)list.bytes);
+    fmk_buffer_free(&list);
+    free(old);
+}
+
+static bool find_manifest(fmk_path *manifest)
+{
+    fmk_path folder;
+    fmk_os_error error = platform_executable_folder(&folder);
+    if (!error) {
+        error = fmk_os_join_path(folder.text, FMK_MANIFEST_FROM_EXECUTABLE, manifest);
+    }
+    if (error) {
+        cli_say("cannot tell where the layer is: %s", fmk_os_error_text(error).text);
+        return false;
+    }
+    if (!fmk_os_file_exists(manifest->text)) {
+        cli_say("the layer is missing from this installation: there is no %s", manifest->text);
+        return false;
+    }
+    if (strchr(manifest->text, PLATFORM_LIST_SEPARATOR)) {
+        cli_say("the Vulkan loader cannot load a layer from %s, whose path holds a '%c'",
+                folder.text, PLATFORM_LIST_SEPARATOR);
+        return false;
+    }
+    return true;
+}
+
+bool layer_enable(void)
+{
+    fmk_path manifest;
+    if (!find_manifest(&manifest)) {
+        return false;
+    }
+
+    /* Ours goes nearest the application, so that validation checks what we add. Some loaders, such
+     * as 1.3.239, stack layers in the order that they find them instead of the order that they are
+     * named in. So the path leads with the manifest itself: its folder may hold others.
+     * VK_LAYER_PATH hides the system's layers, and makes the loader ignore VK_ADD_LAYER_PATH. */
+    char *replaced_path = platform_get_variable("VK_LAYER_PATH");
+    prepend(replaced_path ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", manifest.text);
+    prepend("VK_INSTANCE_LAYERS", "VK_LAYER_FAULTMARK_breadcrumbs");
+    free(replaced_path);
+    return true;
+}

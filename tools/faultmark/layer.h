@@ -1,0 +1,10 @@
+/* Turns our Vulkan layer on for the programs that this process starts. */
+#ifndef FMK_TOOLS_FAULTMARK_LAYER_H
+#define FMK_TOOLS_FAULTMARK_LAYER_H
+
+#include <stdbool.h>
+
+/* Keeps the layers and layer paths that are set already. Says why if it fails. */
+bool layer_enable(void);
+
+#endif

@@ -1,0 +1,120 @@
+/* The command's platform code for Linux. */
+#include "tools/faultmark/platform.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tools/faultmark/cli.h"
+
+enum {
+    SIGNAL_STATUS_BASE = 128
+};
+
+void platform_start(int *argc, char ***argv)
+{
+    (void)argc;
+    (void)argv;
+}
+
+bool platform_write(FILE *stream, const void *text, size_t size)
+{
+    return fwrite(text, 1, size, stream) == size && fflush(stream) == 0;
+}
+
+bool platform_enable_color(FILE *stream)
+{
+    return isatty(fileno(stream));
+}
+
+fmk_os_error platform_executable_folder(fmk_path *folder)
+{
+    const ssize_t size = readlink("/proc/self/exe", folder->text, sizeof folder->text);
+    if (size < 0) {
+        return errno;
+    }
+    char *last_slash = memrchr(folder->text, '/', (size_t)size);
+    if (!last_slash || (size_t)size == sizeof folder->text) {
+        return ENAMETOOLONG;
+    }
+    *last_slash = '\0';
+    return 0;
+}
+
+char *platform_get_variable(const char *name)
+{
+    const char *value = getenv(name);
+    char *copy = value ? strdup(value) : NULL;
+    if (value && !copy) {
+        cli_out_of_memory();
+    }
+    return copy;
+}
+
+void platform_set_variable(const char *name, const char *value)
+{
+    if (setenv(name, value, 1) != 0) {
+        cli_out_of_memory();
+    }
+}
+
+static int spawn(char *const *arguments, const sigset_t *mask, pid_t *child)
+{
+    posix_spawnattr_t attributes;
+    int error = posix_spawnattr_init(&attributes);
+    if (!error) {
+        posix_spawnattr_setsigmask(&attributes, mask);
+        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+        error = posix_spawnp(child, arguments[0], NULL, &attributes, arguments, environ);
+        posix_spawnattr_destroy(&attributes);
+    }
+    return error;
+}
+
+/* The terminal sends its keys to the whole foreground group, so the child has those already. */
+static bool should_forward(const siginfo_t *info)
+{
+    const bool is_key = info->si_signo == SIGINT || info->si_signo == SIGQUIT;
+    return info->si_signo != SIGCHLD && info->si_signo != SIGPIPE &&
+           !(is_key && info->si_code == SI_KERNEL);
+}
+
+platform_outcome platform_run(char *const *arguments)
+{
+    static const int signals[] = {SIGCHLD, SIGPIPE, SIGHUP,  SIGINT,
+                                  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    sigset_t held;
+    sigset_t original;
+    sigemptyset(&held);
+    for (size_t i = 0; i < FMK_COUNT(signals); i++) {
+        sigaddset(&held, signals[i]);
+    }
+    sigprocmask(SIG_BLOCK, &held, &original);
+    signal(SIGCHLD, SIG_DFL); /* if it was ignored, there would be no status to wait for */
+
+    pid_t child;
+    const int error = spawn(arguments, &original, &child);
+    if (error) {
+        return (platform_outcome){.error = error, .not_found = error == ENOENT};
+    }
+
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        siginfo_t info;
+        if (sigwaitinfo(&held, &info) > 0 && should_forward(&info)) {
+            kill(child, info.si_signo);
+        }
+    }
+    if (!WIFSIGNALED(status)) {
+        return (platform_outcome){.status = WEXITSTATUS(status)};
+    }
+    /* As in a shell, the signals that are part of ordinary use go without a message. */
+    const int number = WTERMSIG(status);
+    const bool quiet = number == SIGINT || number == SIGPIPE;
+    return (platform_outcome){.status = SIGNAL_STATUS_BASE + number,
+                              .ended_by = quiet ? NULL : strsignal(number)};
+}

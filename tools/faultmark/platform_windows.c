@@ -1,0 +1,191 @@
+/* The command's platform code for Windows, whose own text is UTF-16. */
+#include "tools/faultmark/platform.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <io.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <windows.h>
+
+#include <shellapi.h>
+
+#include "tools/faultmark/cli.h"
+
+static void *allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count, size);
+    if (!memory) {
+        cli_out_of_memory();
+    }
+    return memory;
+}
+
+/* Both give terminated text from malloc. A size of -1 means that `text` is terminated. */
+static wchar_t *widen(const char *text, int size)
+{
+    const int length = MultiByteToWideChar(CP_UTF8, 0, text, size, NULL, 0);
+    wchar_t *wide = allocate((size_t)length + 1, sizeof *wide);
+    MultiByteToWideChar(CP_UTF8, 0, text, size, wide, length);
+    return wide;
+}
+
+static char *narrow(const wchar_t *wide)
+{
+    const int size = WideCharToMultiByte(CP_UTF8, 0, wide, -1, NULL, 0, NULL, NULL);
+    char *text = allocate((size_t)size + 1, 1);
+    WideCharToMultiByte(CP_UTF8, 0, wide, -1, text, size, NULL, NULL);
+    return text;
+}
+
+void platform_start(int *argc, char ***argv)
+{
+    wchar_t **wide = CommandLineToArgvW(GetCommandLineW(), argc);
+    if (!wide) {
+        cli_out_of_memory();
+    }
+    *argv = allocate((size_t)*argc + 1, sizeof **argv);
+    for (int i = 0; i < *argc; i++) {
+        (*argv)[i] = narrow(wide[i]);
+    }
+    LocalFree(wide);
+    _setmode(_fileno(stdout), _O_BINARY);
+    _setmode(_fileno(stderr), _O_BINARY);
+}
+
+static HANDLE handle_of(FILE *stream)
+{
+    return (HANDLE)_get_osfhandle(_fileno(stream));
+}
+
+bool platform_write(FILE *stream, const void *text, size_t size)
+{
+    DWORD mode;
+    if (size > INT_MAX || !GetConsoleMode(handle_of(stream), &mode)) {
+        return fwrite(text, 1, size, stream) == size && fflush(stream) == 0;
+    }
+    /* Changing the console's code page instead would also change it for the program we run. */
+    wchar_t *wide = widen(text, (int)size);
+    DWORD written;
+    const bool done = WriteConsoleW(handle_of(stream), wide, (DWORD)wcslen(wide), &written, NULL);
+    free(wide);
+    errno = EIO;
+    return done;
+}
+
+bool platform_enable_color(FILE *stream)
+{
+    DWORD mode;
+    return GetConsoleMode(handle_of(stream), &mode) &&
+           SetConsoleMode(handle_of(stream), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+}
+
+fmk_os_error platform_executable_folder(fmk_path *folder)
+{
+    wchar_t wide[FMK_PATH_BYTES];
+    const DWORD length = GetModuleFileNameW(NULL, wide, FMK_PATH_BYTES);
+    if (length == 0 || length == FMK_PATH_BYTES) {
+        return (fmk_os_error)GetLastError();
+    }
+    wchar_t *last_slash = wcsrchr(wide, L'\\');
+    if (last_slash) {
+        *last_slash = L'\0';
+    }
+    if (!WideCharToMultiByte(CP_UTF8, 0, wide, -1, folder->text, FMK_PATH_BYTES, NULL, NULL)) {
+        return (fmk_os_error)GetLastError();
+    }
+    return 0;
+}
+
+char *platform_get_variable(const char *name)
+{
+    wchar_t *wide_name = widen(name, -1);
+    const wchar_t *value = _wgetenv(wide_name);
+    free(wide_name);
+    return value ? narrow(value) : NULL;
+}
+
+void platform_set_variable(const char *name, const char *value)
+{
+    wchar_t *wide_name = widen(name, -1);
+    wchar_t *wide_value = widen(value, -1);
+    if (_wputenv_s(wide_name, wide_value) != 0) {
+        cli_out_of_memory();
+    }
+    free(wide_name);
+    free(wide_value);
+}
+
+/* The inverse of CommandLineToArgvW: backslashes are special only before a quote. */
+static void append_argument(fmk_buffer *line, const char *argument)
+{
+    if (*argument && !strpbrk(argument, " \t\n\v\"")) {
+        fmk_buffer_printf(line, "%s", argument);
+        return;
+    }
+    fmk_buffer_printf(line, "\"");
+    while (*argument) {
+        const size_t slashes = strspn(argument, "\\");
+        const char next = argument[slashes];
+        fmk_buffer_append(line, argument, slashes);
+        if (next == '"' || next == '\0') {
+            fmk_buffer_append(line, argument, slashes);
+        }
+        argument += slashes;
+        if (next) {
+            fmk_buffer_printf(line, "%s%c", next == '"' ? "\\" : "", next);
+            argument++;
+        }
+    }
+    fmk_buffer_printf(line, "\"");
+}
+
+static wchar_t *command_line(char *const *arguments)
+{
+    fmk_buffer line = {0};
+    for (size_t i = 0; arguments[i]; i++) {
+        fmk_buffer_printf(&line, "%s", i ? " " : "");
+        append_argument(&line, arguments[i]);
+    }
+    if (line.failed) {
+        cli_out_of_memory();
+    }
+    wchar_t *wide = widen((const char *)line.bytes, -1);
+    fmk_buffer_free(&line);
+    return wide;
+}
+
+/* The console sends these to the program too. Unlike ignoring them, a handler is not inherited. */
+static BOOL WINAPI outlive_interrupt(DWORD event)
+{
+    return event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
+}
+
+platform_outcome platform_run(char *const *arguments)
+{
+    SetConsoleCtrlHandler(outlive_interrupt, TRUE);
+    STARTUPINFOW startup = {.cb = sizeof startup,
+                            .dwFlags = STARTF_USESTDHANDLES,
+                            .hStdInput = GetStdHandle(STD_INPUT_HANDLE),
+                            .hStdOutput = GetStdHandle(STD_OUTPUT_HANDLE),
+                            .hStdError = GetStdHandle(STD_ERROR_HANDLE)};
+    PROCESS_INFORMATION child;
+    wchar_t *line = command_line(arguments);
+    const bool started =
+        CreateProcessW(NULL, line, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &child);
+    const DWORD error = GetLastError();
+    free(line);
+    if (!started) {
+        return (platform_outcome){.error = (fmk_os_error)error,
+                                  .not_found = error == ERROR_FILE_NOT_FOUND ||
+                                               error == ERROR_PATH_NOT_FOUND};
+    }
+
+    DWORD status = EXIT_FAILURE;
+    WaitForSingleObject(child.hProcess, INFINITE);
+    GetExitCodeProcess(child.hProcess, &status);
+    CloseHandle(child.hThread);
+    CloseHandle(child.hProcess);
+    return (platform_outcome){.status = (int)status};
+}

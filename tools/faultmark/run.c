@@ -1,0 +1,213 @@
+/* faultmark run: runs a program under the layer, and prints the verdict of each dump it leaves. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/report/api.h"
+#include "core/report/text.h"
+#include "core/runtime/recovery.h"
+#include "tools/faultmark/cli.h"
+#include "tools/faultmark/layer.h"
+#include "tools/faultmark/platform.h"
+
+/* As env and timeout have them. */
+enum {
+    EXIT_OUR_FAILURE = 125,
+    EXIT_CANNOT_START = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+typedef struct run_options {
+    const char *out;       /* null leaves it to the environment */
+    const char *precision; /* likewise */
+    char **program;
+} run_options;
+
+/* The names of the dumps in a folder, sorted. */
+typedef struct dump_names {
+    FMK_ARRAY(const char *) names;
+    fmk_arena arena;
+} dump_names;
+
+static run_options parse_options(int argc, char **argv)
+{
+    static const struct option known[] = {
+        {"out", required_argument, NULL, 'o'},
+        {"precision", required_argument, NULL, 'p'},
+        CLI_LAST_OPTIONS,
+    };
+    run_options options = {0};
+    int option;
+    while ((option = cli_next_option(&cli_run, argc, argv, known, CLI_OPTIONS_FIRST)) != -1) {
+        if (option == 'o') {
+            options.out = optarg;
+        } else {
+            options.precision = optarg;
+        }
+    }
+    if (options.precision && strcmp(options.precision, "light") != 0 &&
+        strcmp(options.precision, "exact") != 0) {
+        cli_usage_error(&cli_run, "--precision is light or exact, not '%s'", options.precision);
+    }
+    if (options.out && !*options.out) {
+        cli_usage_error(&cli_run, "--out needs a folder");
+    }
+    if (optind == argc) {
+        cli_usage_error(&cli_run, "name a program to run");
+    }
+    options.program = argv + optind;
+    return options;
+}
+
+static bool set_out_folder(const char *option)
+{
+    char *variable = platform_get_variable("FAULTMARK_OUT");
+    const char *fallback = variable && *variable ? variable : ".";
+    const char *folder = option ? option : fallback;
+    fmk_path absolute;
+    const fmk_os_error error = fmk_os_absolute_path(folder, &absolute);
+    if (error) {
+        cli_say("cannot put dumps in %s: %s", folder, fmk_os_error_text(error).text);
+    } else {
+        platform_set_variable("FAULTMARK_OUT", absolute.text);
+    }
+    free(variable);
+    return !error;
+}
+
+/* The program names a bad setting itself, so this only passes on what goes wrong in recovery. */
+static void log_recovery(void *user, fmk_log_level level, const char *message)
+{
+    const bool *recovering = user;
+    if (*recovering && level >= FMK_LOG_WARNING) {
+        cli_say("%s", message);
+    }
+}
+
+static bool prepare_environment(const run_options *options)
+{
+    if (!layer_enable() || !set_out_folder(options->out)) {
+        return false;
+    }
+    if (options->precision) {
+        platform_set_variable("FAULTMARK_PRECISION", options->precision);
+    }
+    fmk_line launch;
+    snprintf(launch.text, sizeof launch.text, "%016" PRIx64, fmk_os_random());
+    platform_set_variable("FAULTMARK_LAUNCH", launch.text);
+    return true;
+}
+
+static void add_name(void *user, const fmk_os_folder_entry *entry)
+{
+    dump_names *dumps = user;
+    const char *name = fmk_arena_text(&dumps->arena, entry->name, strlen(entry->name));
+    FMK_PUSH(dumps->names, &name);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* The folder is made with its first dump, so one that cannot be read counts as empty. */
+static dump_names list_dumps(const char *folder)
+{
+    dump_names dumps = {0};
+    fmk_buffer_reserve(&dumps.names.buffer, 0); /* qsort and bsearch take no null */
+    fmk_os_each_file(folder, FMK_DUMP_SUFFIX, add_name, &dumps);
+    if (dumps.names.buffer.failed || dumps.arena.failed) {
+        cli_out_of_memory();
+    }
+    qsort(dumps.names.items, FMK_LENGTH(dumps.names), sizeof(const char *), compare_names);
+    return dumps;
+}
+
+static void free_dumps(dump_names *dumps)
+{
+    fmk_buffer_free(&dumps->names.buffer);
+    fmk_arena_free(&dumps->arena);
+}
+
+/* Other runs may share the folder, so a dump must carry our launch id. */
+static void print_if_ours(const char *path, const char *launch, char **program)
+{
+    fmk_report *report;
+    if (fmk_report_open(path, &report) != FMK_OK) {
+        cli_say("%s: %s", path, fmk_report_problem(report));
+        fmk_report_close(report);
+        return;
+    }
+    const fmk_verdict *verdict = fmk_report_verdict(report);
+    const char *its_launch = fmk_incident_fact(verdict->incident, FMK_NO_DEVICE, FMK_FACT_LAUNCH);
+    if (its_launch && strcmp(its_launch, launch) == 0) {
+        const fmk_text_options options = {.color = cli_wants_color(stderr),
+                                          .path = path,
+                                          .program = (const char *const *)program};
+        fmk_buffer text = {0};
+        fmk_buffer_printf(&text, "\n");
+        fmk_text_report(verdict, &options, &text);
+        fmk_buffer_printf(&text, "\n");
+        cli_write(stderr, &text);
+        cli_say("the dump is %s", path);
+    }
+    fmk_report_close(report);
+}
+
+static void print_new_dumps(const fmk_settings *settings, const dump_names *old, char **program)
+{
+    dump_names now = list_dumps(settings->out.text);
+    for (uint32_t i = 0; i < FMK_LENGTH(now.names); i++) {
+        const char **name = &now.names.items[i];
+        fmk_path path;
+        if (!bsearch(name, old->names.items, FMK_LENGTH(old->names), sizeof *name, compare_names) &&
+            !fmk_os_join_path(settings->out.text, *name, &path)) {
+            print_if_ours(path.text, settings->launch.text, program);
+        }
+    }
+    free_dumps(&now);
+}
+
+static int run_main(int argc, char **argv)
+{
+    const run_options options = parse_options(argc, argv);
+    bool recovering = false;
+    const fmk_config config = {.size = sizeof config, .log = log_recovery, .user = &recovering};
+    fmk_settings settings;
+    if (!prepare_environment(&options) || fmk_settings_load(&config, &settings) != FMK_OK) {
+        return EXIT_OUR_FAILURE;
+    }
+
+    dump_names old = list_dumps(settings.out.text);
+    platform_outcome outcome = platform_run(options.program);
+    if (outcome.error) {
+        cli_say("cannot run %s: %s", options.program[0], fmk_os_error_text(outcome.error).text);
+        outcome.status = outcome.not_found ? EXIT_NOT_FOUND : EXIT_CANNOT_START;
+    } else {
+        if (outcome.ended_by) {
+            cli_say("%s was ended by a signal: %s", options.program[0], outcome.ended_by);
+        }
+        recovering = true;
+        fmk_recover_folder(&settings);
+        print_new_dumps(&settings, &old, options.program);
+    }
+    free_dumps(&old);
+    return outcome.status;
+}
+
+const cli_command cli_run = {
+    .name = "run",
+    .summary = "run a Vulkan program, and print the verdict if it crashes or hangs",
+    .help =
+        "Usage: faultmark run [--out DIR] [--precision light|exact] -- PROGRAM [ARGUMENT...]\n"
+        "Runs a Vulkan program with breadcrumbs on. If its device is lost, or it dies with GPU\n"
+        "work in flight, this leaves a dump and prints the verdict on standard error.\n"
+        "\n"
+        "  --out DIR          where dumps go (default: the current folder)\n"
+        "  --precision light  proof at the program's own barriers; nearly free (default)\n"
+        "  --precision exact  proof after every command; slow, and it can hide a race\n"
+        "\n"
+        "The exit status is the program's, or 128 plus the signal that ended it. It is 127 if\n"
+        "the program was not found, 126 if it cannot start, and 125 if faultmark failed.\n",
+    .main = run_main,
+};
