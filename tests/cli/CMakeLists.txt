@@ -1,6 +1,8 @@
 # Suites for the faultmark command, which run it as its users do.
 
-if(WIN32)
+if(WIN32 AND NOT TARGET VkLayer_faultmark)
+    return()
+elseif(WIN32)
     fmk_add_test(cli_windows_test SOURCES windows_test.c LIBRARIES fmk_cli_platform fmk_dump_builder)
     add_dependencies(cli_windows_test faultmark)
     return()

@@ -5,6 +5,7 @@
 
 #include "core/report/api.h"
 #include "core/report/text.h"
+#include "core/runtime/dump_files.h"
 #include "core/runtime/recovery.h"
 #include "tools/faultmark/cli.h"
 #include "tools/faultmark/layer.h"
@@ -16,6 +17,16 @@ enum {
     EXIT_CANNOT_START = 126,
     EXIT_NOT_FOUND = 127,
 };
+
+enum {
+    RECOVERY_ATTEMPTS = 50,
+    RECOVERY_PAUSE_MS = 20,
+};
+
+typedef struct recovery_log {
+    bool open;
+    bool failed;
+} recovery_log;
 
 typedef struct run_options {
     const char *out;       /* null leaves it to the environment */
@@ -78,8 +89,9 @@ static bool set_out_folder(const char *option)
 /* The program names a bad setting itself, so this only passes on what goes wrong in recovery. */
 static void log_recovery(void *user, fmk_log_level level, const char *message)
 {
-    const bool *recovering = user;
-    if (*recovering && level >= FMK_LOG_WARNING) {
+    recovery_log *log = user;
+    if (log->open && level >= FMK_LOG_WARNING) {
+        log->failed = true;
         cli_say("%s", message);
     }
 }
@@ -130,17 +142,18 @@ static void free_dumps(dump_names *dumps)
 }
 
 /* Other runs may share the folder, so a dump must carry our launch id. */
-static void print_if_ours(const char *path, const char *launch, char **program)
+static bool print_if_ours(const char *path, const char *launch, char **program)
 {
     fmk_report *report;
     if (fmk_report_open(path, &report) != FMK_OK) {
         cli_say("%s: %s", path, fmk_report_problem(report));
         fmk_report_close(report);
-        return;
+        return false;
     }
     const fmk_verdict *verdict = fmk_report_verdict(report);
     const char *its_launch = fmk_incident_fact(verdict->incident, FMK_NO_DEVICE, FMK_FACT_LAUNCH);
-    if (its_launch && strcmp(its_launch, launch) == 0) {
+    const bool ours = its_launch && strcmp(its_launch, launch) == 0;
+    if (ours) {
         const fmk_text_options options = {.color = cli_wants_color(stderr),
                                           .path = path,
                                           .program = (const char *const *)program};
@@ -152,33 +165,81 @@ static void print_if_ours(const char *path, const char *launch, char **program)
         cli_say("the dump is %s", path);
     }
     fmk_report_close(report);
+    return ours;
 }
 
-static void print_new_dumps(const fmk_settings *settings, const dump_names *old, char **program)
+/* Adds what it finds to `seen`, and returns whether any of it was ours. */
+static bool print_new_dumps(const fmk_settings *settings, dump_names *seen, char **program)
 {
     dump_names now = list_dumps(settings->out.text);
+    bool printed = false;
     for (uint32_t i = 0; i < FMK_LENGTH(now.names); i++) {
         const char **name = &now.names.items[i];
         fmk_path path;
-        if (!bsearch(name, old->names.items, FMK_LENGTH(old->names), sizeof *name, compare_names) &&
+        if (!bsearch(name, seen->names.items, FMK_LENGTH(seen->names), sizeof *name,
+                     compare_names) &&
             !fmk_os_join_path(settings->out.text, *name, &path)) {
-            print_if_ours(path.text, settings->launch.text, program);
+            printed |= print_if_ours(path.text, settings->launch.text, program);
         }
     }
-    free_dumps(&now);
+    free_dumps(seen);
+    *seen = now;
+    return printed;
+}
+
+typedef struct box_search {
+    fmk_line prefix;
+    bool found;
+} box_search;
+
+static void match_box(void *user, const fmk_os_folder_entry *entry)
+{
+    box_search *search = user;
+    search->found |= strncmp(entry->name, search->prefix.text, strlen(search->prefix.text)) == 0;
+}
+
+static bool any_box_remains(const fmk_settings *settings)
+{
+    box_search search = {.prefix = fmk_box_prefix(settings)};
+    fmk_path folder;
+    if (!fmk_find_box_folder(settings, &folder)) {
+        fmk_os_each_file(folder.text, FMK_BOX_SUFFIX, match_box, &search);
+    }
+    return search.found;
+}
+
+/* Our program's box can still be locked: by another run that got to recovering it first, or by a
+ * process that outlives its launcher script by a moment. So a failure with no dump waits a little.
+ */
+static void recover_and_print(const fmk_settings *settings, const recovery_log *log,
+                              dump_names *seen, char **program, bool failed)
+{
+    fmk_os_event *never = fmk_os_event_create();
+    for (uint32_t attempt = 1;; attempt++) {
+        fmk_recover_folder(settings);
+        const bool more_may_come = failed && !log->failed && any_box_remains(settings);
+        if (print_new_dumps(settings, seen, program) || !more_may_come || !never ||
+            attempt == RECOVERY_ATTEMPTS) {
+            break;
+        }
+        fmk_os_event_wait(never, RECOVERY_PAUSE_MS);
+    }
+    if (never) {
+        fmk_os_event_destroy(never);
+    }
 }
 
 static int run_main(int argc, char **argv)
 {
     const run_options options = parse_options(argc, argv);
-    bool recovering = false;
-    const fmk_config config = {.size = sizeof config, .log = log_recovery, .user = &recovering};
+    recovery_log log = {0};
+    const fmk_config config = {.size = sizeof config, .log = log_recovery, .user = &log};
     fmk_settings settings;
     if (!prepare_environment(&options) || fmk_settings_load(&config, &settings) != FMK_OK) {
         return EXIT_OUR_FAILURE;
     }
 
-    dump_names old = list_dumps(settings.out.text);
+    dump_names seen = list_dumps(settings.out.text);
     platform_outcome outcome = platform_run(options.program);
     if (outcome.error) {
         cli_say("cannot run %s: %s", options.program[0], fmk_os_error_text(outcome.error).text);
@@ -187,11 +248,10 @@ static int run_main(int argc, char **argv)
         if (outcome.ended_by) {
             cli_say("%s was ended by a signal: %s", options.program[0], outcome.ended_by);
         }
-        recovering = true;
-        fmk_recover_folder(&settings);
-        print_new_dumps(&settings, &old, options.program);
+        log.open = true;
+        recover_and_print(&settings, &log, &seen, options.program, outcome.status != 0);
     }
-    free_dumps(&old);
+    free_dumps(&seen);
     return outcome.status;
 }
 
