@@ -66,3 +66,5 @@ add_library(fmk_core STATIC
     runtime/watchdog.c)
 fmk_library(fmk_core core)
 target_link_libraries(fmk_core PUBLIC fmk_report)
+
+add_subdirectory(spirv)
