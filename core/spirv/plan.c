@@ -53,6 +53,8 @@ static void note_capability(fmk_spirv_plan *plan, uint32_t capability)
     plan->has_address_capability |= capability == SpvCapabilityPhysicalStorageBufferAddresses;
     plan->has_int8 |= capability == SpvCapabilityInt8;
     plan->has_int16 |= capability == SpvCapabilityInt16;
+    plan->has_int64 |= capability == SpvCapabilityInt64;
+    plan->may_use_int64 |= plan->has_int64;
     plan->has_float16 |= capability == SpvCapabilityFloat16;
     plan->has_device_scope |= capability == SpvCapabilityVulkanMemoryModelDeviceScope;
 }
@@ -125,6 +127,9 @@ static uint32_t describe_access(const fmk_spirv_plan *plan, uint32_t pointer,
         return FMK_SPIRV_UNCHECKED_DESCRIPTOR;
     default:
         return NO_GAP;
+    }
+    if (fmk_spirv_is_storage_only(plan, access->type) && !plan->may_use_int64) {
+        return FMK_SPIRV_UNCHECKED_TYPE;
     }
     if (event == FMK_SHADER_STORE ||
         fmk_spirv_notes(plan, access->type)->zero_cost <= FMK_SPIRV_MAX_ZERO_COST) {
@@ -297,6 +302,7 @@ fmk_spirv_result fmk_spirv_plan_make(fmk_spirv_plan *plan, const fmk_spirv_modul
 {
     *plan = (fmk_spirv_plan){
         .module = module,
+        .may_use_int64 = request->int64_enabled,
         .notes = calloc(module->bound, sizeof *plan->notes),
         .members = calloc(module->code_offset, sizeof *plan->members),
     };

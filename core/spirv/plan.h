@@ -46,6 +46,8 @@ typedef struct fmk_spirv_plan {
     bool has_address_extension;
     bool has_int8;
     bool has_int16;
+    bool has_int64;
+    bool may_use_int64;
     bool has_float16;
     bool has_device_scope;
     bool vulkan_memory_model;

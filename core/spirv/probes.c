@@ -179,6 +179,9 @@ static void store_word(const generator *g, uint32_t index, uint32_t value)
 
 static void order_memory(const generator *g)
 {
+    if (g->request->cpu_device && g->request->stage == FMK_SHADER_COMPUTE) {
+        return;
+    }
     uint32_t semantics = SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsUniformMemoryMask;
     if (g->builder->plan->vulkan_memory_model) {
         semantics |= SpvMemorySemanticsMakeAvailableMask | SpvMemorySemanticsMakeVisibleMask;

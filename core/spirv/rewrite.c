@@ -18,6 +18,7 @@ typedef struct rewriter {
     fmk_spirv_builder builder;
     fmk_spirv_probes probes;
     uint32_t counter_type; /* a pointer to a loop's start */
+    uint32_t int64_type;   /* zero until it is needed */
 
     /* Where we are in the original. */
     uint32_t instruction;
@@ -137,6 +138,20 @@ static bool block_is_split(const rewriter *r)
     return r->split_offset > r->label.offset;
 }
 
+/* A pointer to a storage-only type may be converted, but not cast. */
+static uint32_t address_of(rewriter *r, const fmk_spirv_access *access)
+{
+    fmk_spirv_builder *b = &r->builder;
+    uint32_t bits = access->pointer;
+    if (fmk_spirv_is_storage_only(&r->plan, access->type)) {
+        if (!r->int64_type) {
+            r->int64_type = FMK_TYPE(b, SpvOpTypeInt, 64, 0);
+        }
+        bits = FMK_VALUE(b, SpvOpConvertPtrToU, r->int64_type, bits);
+    }
+    return FMK_VALUE(b, SpvOpBitcast, b->address_type, bits);
+}
+
 /* Gives the condition under which the access may happen. */
 static uint32_t call_check(rewriter *r, const fmk_spirv_access *access)
 {
@@ -148,7 +163,7 @@ static uint32_t call_check(rewriter *r, const fmk_spirv_access *access)
     const uint32_t code_index = fmk_spirv_uint(b, r->code_index);
     const uint32_t event = fmk_spirv_uint(b, access->event);
     const uint32_t size = fmk_spirv_uint(b, access->size_bytes);
-    const uint32_t address = FMK_VALUE(b, SpvOpBitcast, b->address_type, access->pointer);
+    const uint32_t address = address_of(r, access);
     return FMK_VALUE(b, SpvOpFunctionCall, b->bool_type, r->probes.check, instruction, code_index,
                      event, size, address);
 }
@@ -342,9 +357,13 @@ static void append_section(fmk_buffer *output, const fmk_buffer *section)
     fmk_buffer_append(output, section->bytes, section->size);
 }
 
-static void declare_addresses(const fmk_spirv_plan *plan, fmk_buffer *output)
+static void declare_needs(const rewriter *r, fmk_buffer *output)
 {
     static const char extension[32] = "SPV_KHR_physical_storage_buffer";
+    const fmk_spirv_plan *plan = &r->plan;
+    if (r->int64_type && !plan->has_int64) {
+        FMK_EMIT(output, SpvOpCapability, SpvCapabilityInt64);
+    }
     if (!plan->has_address_capability) {
         FMK_EMIT(output, SpvOpCapability, SpvCapabilityPhysicalStorageBufferAddresses);
     }
@@ -389,7 +408,7 @@ static void assemble(const rewriter *r, fmk_buffer *output)
         }
         if (!past_capabilities && op.code != SpvOpCapability) {
             past_capabilities = true;
-            declare_addresses(&r->plan, output);
+            declare_needs(r, output);
         }
         if (op.offset == r->plan.types_offset) {
             append_section(output, &r->builder.annotations);

@@ -4,7 +4,7 @@
  * one is recorded and suppressed: it writes nothing, and reads zero. A loop is recorded once an
  * invocation has spent more than the step limit in it, nested loops included, and then runs on.
  *
- * The device needs these features enabled, and no others (not shaderInt64):
+ * The device needs these features enabled, and no others:
  *   every stage                       bufferDeviceAddress
  *   vertex, tessellation, geometry    also vertexPipelineStoresAndAtomics
  *   fragment                          also fragmentStoresAndAtomics
@@ -23,6 +23,13 @@ typedef struct fmk_spirv_request {
     fmk_shader_stage stage;
     uint32_t shader_id;       /* comes back in records */
     uint64_t control_address; /* the control block's device address */
+    /* Must be set for lavapipe. Version 22 takes a memory barrier in a compute shader for a control
+     * barrier, and so abandons invocations that meet more of them than their neighbours. With this,
+     * compute shaders get none, and rely on the order of their volatile and atomic accesses. */
+    bool cpu_device;
+    /* Optional. Without shaderInt64, an 8- or 16-bit access stays unchecked in a module that can
+     * only store such types, because SPIR-V gives no other way to read its address. */
+    bool int64_enabled;
 } fmk_spirv_request;
 
 typedef enum fmk_spirv_unchecked {

@@ -1,0 +1,7 @@
+#version 460
+// One triangle over the whole target, with nothing to check.
+
+void main()
+{
+    gl_Position = vec4(gl_VertexIndex == 1 ? 3 : -1, gl_VertexIndex == 2 ? 3 : -1, 0, 1);
+}
