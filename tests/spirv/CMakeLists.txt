@@ -58,13 +58,16 @@ target_link_libraries(fmk_spirv_fixture
 
 fmk_add_test(spirv_control_test SOURCES control_test.c LIBRARIES fmk_spirv_fixture LABELS spirv)
 fmk_add_test(spirv_module_test SOURCES module_test.c LIBRARIES fmk_spirv_fixture LABELS spirv)
-fmk_add_test(spirv_run_test SOURCES run_test.c stages.c
-             LIBRARIES fmk_spirv_fixture fmk_vkapp LABELS spirv)
+
+# Each preset runs the stages that suit its lavapipe.
+add_executable(spirv_run_test run_test.c stages.c)
+fmk_target(spirv_run_test)
+target_link_libraries(spirv_run_test PRIVATE fmk_spirv_fixture fmk_vkapp)
+set(command $<TARGET_FILE:spirv_run_test>)
 if(FAULTMARK_LATEST_HEADERS)
-    add_test(NAME spirv_run_latest_test
-        COMMAND ${PROJECT_SOURCE_DIR}/tools/scripts/with-latest $<TARGET_FILE:spirv_run_test> latest)
-    set(latest_test spirv_run_latest_test)
+    set(command ${PROJECT_SOURCE_DIR}/tools/scripts/with-latest ${command} latest)
 endif()
+add_test(NAME spirv_run_test COMMAND ${command})
 # The loader unloads the driver, whose memory then looks leaked.
-set_tests_properties(spirv_run_test ${latest_test} PROPERTIES LABELS spirv TIMEOUT 300
+set_tests_properties(spirv_run_test PROPERTIES LABELS spirv TIMEOUT 300
     ENVIRONMENT "MESA_SHADER_CACHE_DISABLE=true;ASAN_OPTIONS=detect_leaks=0")
