@@ -15,6 +15,7 @@ endif()
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(core)
+add_subdirectory(backend_vk)
 include(cmake/Install.cmake)
 if(FAULTMARK_TOOLS)
     add_subdirectory(tools)

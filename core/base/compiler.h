@@ -20,6 +20,13 @@
 #define FMK_PRINTF(text, first)
 #endif
 
+/* On a declaration of our own data, this saves a load through the offset table. */
+#if defined(__GNUC__) && !defined(_WIN32)
+#define FMK_HIDDEN __attribute__((visibility("hidden")))
+#else
+#define FMK_HIDDEN
+#endif
+
 #define FMK_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define FMK_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define FMK_MAX(a, b) ((a) > (b) ? (a) : (b))

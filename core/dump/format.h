@@ -246,10 +246,9 @@ typedef enum fmk_argument_type {
 } fmk_argument_type;
 
 enum {
-    FMK_OBJECT_TIMELINE = 1 << 0,   /* a semaphore with a counter */
-    FMK_OBJECT_EXTERNAL = 1 << 1,   /* others than this device's queues and host can signal it */
-    FMK_OBJECT_POLLED = 1 << 2,     /* the driver gave its value during the stall */
-    FMK_OBJECT_DEPTH_ONLY = 1 << 3, /* a render pass without colour attachments */
+    FMK_OBJECT_TIMELINE = 1 << 0, /* a semaphore with a counter */
+    FMK_OBJECT_EXTERNAL = 1 << 1, /* it can change unseen, so only a poll tells its value */
+    FMK_OBJECT_POLLED = 1 << 2,   /* the driver gave its value during the stall */
 };
 
 typedef struct fmk_object_state {

@@ -85,13 +85,15 @@ enum {
     FMK_STAGE_MARKER = 1 << 10,
     FMK_STAGE_TRACE = 1 << 11,
     FMK_STAGE_BUILD = 1 << 12,
-    FMK_STAGE_OTHER = 1 << 13, /* only "all commands" names it */
+    FMK_STAGE_OTHER = 1 << 13,      /* only "all commands" names it */
+    FMK_STAGE_PRE_RASTER = 1 << 14, /* some shader stage before rasterization */
 
-    FMK_STAGES_GEOMETRY = FMK_STAGE_INDIRECT | FMK_STAGE_VERTEX_INPUT | FMK_STAGE_TASK,
+    FMK_STAGES_GEOMETRY =
+        FMK_STAGE_INDIRECT | FMK_STAGE_VERTEX_INPUT | FMK_STAGE_TASK | FMK_STAGE_PRE_RASTER,
     FMK_STAGES_GRAPHICS = FMK_STAGES_GEOMETRY | FMK_STAGE_DEPTH | FMK_STAGE_COLOR,
     FMK_STAGES_TRANSFER =
         FMK_STAGE_COPY | FMK_STAGE_BLIT | FMK_STAGE_RESOLVE | FMK_STAGE_CLEAR | FMK_STAGE_MARKER,
-    FMK_STAGES_ALL = (1 << 14) - 1,
+    FMK_STAGES_ALL = (1 << 15) - 1,
 };
 
 /* One payload word of a barrier record. */

@@ -39,7 +39,6 @@ typedef struct fmk_placement {
     bool has_passes;
     bool in_video;
     bool pass_unproven;
-    bool has_checkpoints;
     bool watches_scopes;
     bool labelled;
     bool scope_changed;

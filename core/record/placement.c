@@ -146,7 +146,6 @@ static void prove_draws(fmk_list *list, uint32_t action_count)
     fmk_record_type type = plan->proves_draws ? FMK_RECORD_MARKER_DONE : FMK_RECORD_MARKER_HINT;
     if (plan->checkpoints) {
         type = FMK_RECORD_MARKER_CHECKPOINT;
-        at->has_checkpoints = true;
     }
     if (!at->isolated) {
         write_marker(list, type);
@@ -279,7 +278,6 @@ void fmk_list_begin_pass(fmk_list *list, uint32_t flags)
     at->unproven |= (fmk_stages)(flags & FMK_PASS_DEPTH_ONLY ? FMK_STAGE_DEPTH : FMK_STAGE_COLOR);
     at->suspended = false;
     at->has_passes = true;
-    at->has_checkpoints |= at->allowed && (flags & FMK_PASS_RESUMING) && plan_of(list)->checkpoints;
     at->proven_at = list->action_count;
     set_in_pass(list, true);
     schedule(list);
@@ -293,15 +291,11 @@ void fmk_list_end_pass(fmk_list *list, uint32_t flags)
     at->suspended = flags & FMK_PASS_SUSPENDING;
     at->isolated = false;
     at->pass_unproven = true;
-    if (is_open_ground(at)) {
-        /* The driver reports only the latest checkpoint. This one, which names no word, keeps one
-         * from an earlier run of the list from being taken for news. */
-        if (at->has_checkpoints) {
-            list->write_marker(list, FMK_RECORD_MARKER_CHECKPOINT, 0);
-            at->has_checkpoints = false;
-        }
-        if (plan_of(list)->cheap_done && !at->exact) {
+    if (is_open_ground(at) && !at->exact) {
+        if (plan_of(list)->cheap_done) {
             write_proof(list, FMK_RECORD_MARKER_DONE, list->action_count);
+        } else if (plan_of(list)->checkpoints) {
+            write_marker(list, FMK_RECORD_MARKER_CHECKPOINT);
         }
     }
     schedule(list);
@@ -376,7 +370,6 @@ void fmk_place_call(fmk_list *list, const fmk_list *callee)
             at->suspended = inner->suspended;
         }
         at->has_passes |= inner->has_passes;
-        at->has_checkpoints |= at->allowed && inner->has_checkpoints;
         at->must_isolate |= inner->must_isolate;
         list->action_count += callee->action_count;
         list->marker_count += callee->marker_count;

@@ -1,0 +1,49 @@
+# The Vulkan backend, and the layer around it.
+
+add_library(fmk_vk STATIC
+    barriers.c
+    commands.c
+    creation.c
+    device.c
+    entry.c
+    generated/hooks.c
+    gpu.c
+    instance.c
+    marker_setup.c
+    markers.c
+    names.c
+    own_commands.c
+    passes.c
+    registry.c
+    results.c
+    stages.c
+    state.c
+    submit.c
+    sync_objects.c)
+fmk_library(fmk_vk vk)
+target_link_libraries(fmk_vk PUBLIC fmk_core $<BUILD_INTERFACE:fmk_vulkan_headers>)
+
+add_library(VkLayer_faultmark MODULE layer/layer.c)
+fmk_target(VkLayer_faultmark)
+target_link_libraries(VkLayer_faultmark PRIVATE fmk_vk fmk_header_libraries)
+
+# The manifest names the library by a relative path, so that an installed tree can be moved.
+if(WIN32)
+    set(layer_folder ${CMAKE_INSTALL_BINDIR})
+    set(manifest_folder ${CMAKE_INSTALL_BINDIR})
+    set(layer_path ".\\\\VkLayer_faultmark.dll")
+    target_sources(VkLayer_faultmark PRIVATE layer/exports.def)
+    set_target_properties(VkLayer_faultmark PROPERTIES
+        PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+else()
+    set(layer_folder ${CMAKE_INSTALL_LIBDIR})
+    set(manifest_folder ${CMAKE_INSTALL_DATADIR}/vulkan/explicit_layer.d)
+    file(RELATIVE_PATH layer_path ${CMAKE_INSTALL_FULL_DATADIR}/vulkan/explicit_layer.d
+         ${CMAKE_INSTALL_FULL_LIBDIR}/libVkLayer_faultmark.so)
+    target_link_options(VkLayer_faultmark PRIVATE
+        LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/layer/exports.map)
+endif()
+set(manifest ${PROJECT_BINARY_DIR}/${manifest_folder}/VkLayer_faultmark.json)
+configure_file(layer/manifest.json.in ${manifest} @ONLY)
+install(TARGETS VkLayer_faultmark DESTINATION ${layer_folder})
+install(FILES ${manifest} DESTINATION ${manifest_folder})

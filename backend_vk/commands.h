@@ -1,0 +1,20 @@
+/* Command buffers, as the hooks find them. */
+#ifndef FMK_BACKEND_VK_COMMANDS_H
+#define FMK_BACKEND_VK_COMMANDS_H
+
+#include "backend_vk/device.h"
+#include "core/record/placement.h"
+
+fmk_vk_commands *fmk_vk_find_commands_slowly(VkCommandBuffer handle);
+
+/* Never null: a command buffer that we have no state for gets its device's stand-in. */
+FMK_INLINE fmk_vk_commands *fmk_vk_commands_of(VkCommandBuffer handle)
+{
+    fmk_vk_commands *commands = fmk_vk_find_quickly(handle);
+    return FMK_UNLIKELY(!commands) ? fmk_vk_find_commands_slowly(handle) : commands;
+}
+
+/* For a device whose pools the application did not destroy. */
+void fmk_vk_forget_pools(fmk_vk_device *device);
+
+#endif

@@ -1,0 +1,28 @@
+/* Helpers for changing a create info on its way down. The application's own is never written. */
+#ifndef FMK_BACKEND_VK_CREATION_H
+#define FMK_BACKEND_VK_CREATION_H
+
+#include <vulkan/vulkan_core.h>
+
+#include "core/base/buffer.h"
+
+/* The first structure of this type in a pNext chain, or null. */
+static inline const void *fmk_vk_find_in_chain(const void *chain, VkStructureType type)
+{
+    const VkBaseInStructure *link = chain;
+    while (link && link->sType != type) {
+        link = link->pNext;
+    }
+    return link;
+}
+
+/* The application's extensions, and then ours. */
+typedef FMK_ARRAY(const char *) fmk_vk_extensions;
+
+bool fmk_vk_names_hold(const char *const *names, uint32_t count, const char *name);
+void fmk_vk_extensions_init(fmk_vk_extensions *extensions, const char *const *names,
+                            uint32_t count);
+/* Adds it unless it is there. */
+void fmk_vk_extensions_add(fmk_vk_extensions *extensions, const char *name);
+
+#endif

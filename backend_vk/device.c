@@ -1,0 +1,321 @@
+/* Creates a device with what we need enabled, and destroys it. */
+#include "backend_vk/device.h"
+
+#include <stdlib.h>
+
+#include "backend_vk/commands.h"
+#include "backend_vk/creation.h"
+#include "backend_vk/entry.h"
+#include "backend_vk/markers.h"
+
+/* VK_DEVICE_QUEUE_CREATE_INTERNALLY_SYNCHRONIZED_BIT_KHR, which older headers lack. */
+enum {
+    QUEUE_INTERNALLY_SYNCHRONIZED = 0x4
+};
+
+static const fmk_backend backend = {
+    .api = FMK_API_VULKAN,
+    .operations = fmk_vk_operations,
+    .operation_count = FMK_VK_OPERATION_COUNT,
+    .write_marker = fmk_vk_write_marker,
+    .write_barrier = fmk_vk_write_barrier,
+    .poll_waits = fmk_vk_poll_waits,
+    .read_checkpoints = fmk_vk_read_checkpoints,
+};
+
+/* The application's create info with our additions. */
+typedef struct request {
+    VkDeviceCreateInfo info;
+    fmk_vk_extensions extensions;
+    VkPhysicalDeviceCoherentMemoryFeaturesAMD coherent_memory;
+} request;
+
+/* ---- What to enable ---- */
+
+static bool application_enables(const VkDeviceCreateInfo *info, const char *extension)
+{
+    return fmk_vk_names_hold(info->ppEnabledExtensionNames, info->enabledExtensionCount, extension);
+}
+
+static bool add_extension(request *ours, const fmk_vk_gpu *gpu, const char *extension)
+{
+    const bool offered = fmk_vk_gpu_offers(gpu, extension);
+    if (offered) {
+        fmk_vk_extensions_add(&ours->extensions, extension);
+    }
+    return offered;
+}
+
+/* Puts a features structure in front of the chain, unless the application has one of that type.
+ * Returns the one that is in force: if the application turned a feature off, it stays off. */
+static const void *add_features(request *ours, void *features)
+{
+    VkBaseOutStructure *added = features;
+    const void *existing = fmk_vk_find_in_chain(ours->info.pNext, added->sType);
+    if (existing) {
+        return existing;
+    }
+    added->pNext = (VkBaseOutStructure *)ours->info.pNext;
+    ours->info.pNext = added;
+    return added;
+}
+
+static bool add_device_coherent_memory(request *ours, const fmk_vk_gpu *gpu)
+{
+    if (!gpu->offers_device_coherent_memory) {
+        return false;
+    }
+    add_extension(ours, gpu, VK_AMD_DEVICE_COHERENT_MEMORY_EXTENSION_NAME);
+    ours->coherent_memory = (VkPhysicalDeviceCoherentMemoryFeaturesAMD){
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COHERENT_MEMORY_FEATURES_AMD,
+        .deviceCoherentMemory = VK_TRUE,
+    };
+    const VkPhysicalDeviceCoherentMemoryFeaturesAMD *features =
+        add_features(ours, &ours->coherent_memory);
+    return features->deviceCoherentMemory;
+}
+
+static void add_what_we_need(fmk_vk_device *device, request *ours)
+{
+    const fmk_settings *settings = fmk_device_settings(device->core);
+    const fmk_vk_gpu *gpu = &device->gpu;
+    fmk_vk_enabled *enabled = &device->enabled;
+    if (settings->markers == FMK_MARKERS_AUTO) {
+        const char *checkpoints = VK_NV_DEVICE_DIAGNOSTIC_CHECKPOINTS_EXTENSION_NAME;
+        enabled->buffer_markers = add_extension(ours, gpu, VK_AMD_BUFFER_MARKER_EXTENSION_NAME);
+        enabled->checkpoints =
+            !enabled->buffer_markers && device->instance->next.GetPhysicalDeviceProperties2 &&
+            !application_enables(&ours->info, checkpoints) && add_extension(ours, gpu, checkpoints);
+    }
+    if (settings->words == FMK_WORDS_AUTO && gpu->import_alignment) {
+        enabled->import = (gpu->api_version >= VK_API_VERSION_1_1 ||
+                           add_extension(ours, gpu, VK_KHR_EXTERNAL_MEMORY_EXTENSION_NAME)) &&
+                          add_extension(ours, gpu, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
+    }
+    enabled->device_coherent_memory = add_device_coherent_memory(ours, gpu);
+    ours->info.enabledExtensionCount = FMK_LENGTH(ours->extensions);
+    ours->info.ppEnabledExtensionNames = ours->extensions.items;
+}
+
+static void note_what_the_application_enables(fmk_vk_device *device, const VkDeviceCreateInfo *info)
+{
+    device->enabled.transfer_queue_fills =
+        device->gpu.api_version >= VK_API_VERSION_1_1 ||
+        application_enables(info, VK_KHR_MAINTENANCE1_EXTENSION_NAME);
+    for (uint32_t i = 0; i < info->enabledExtensionCount; i++) {
+        device->enabled.external_semaphores |=
+            strstr(info->ppEnabledExtensionNames[i], "_external_semaphore") ||
+            strstr(info->ppEnabledExtensionNames[i], "_metal_objects");
+    }
+}
+
+/* ---- Creation ---- */
+
+/* Null unless the loader is calling us as a layer. */
+static VkLayerDeviceCreateInfo *find_loader_info(const VkDeviceCreateInfo *info,
+                                                 VkLayerFunction function)
+{
+    const VkStructureType type = VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO;
+    const VkLayerDeviceCreateInfo *found = fmk_vk_find_in_chain(info->pNext, type);
+    while (found && found->function != function) {
+        found = fmk_vk_find_in_chain(found->pNext, type);
+    }
+    return (VkLayerDeviceCreateInfo *)found;
+}
+
+static VkResult create_below(fmk_vk_device *device, VkPhysicalDevice gpu,
+                             const VkDeviceCreateInfo *info, const VkAllocationCallbacks *allocator,
+                             VkDevice *handle)
+{
+    const fmk_vk_instance *instance = device->instance;
+    VkLayerDeviceCreateInfo *link = find_loader_info(info, VK_LAYER_LINK_INFO);
+    VkLayerDeviceLink *ours = link ? link->u.pLayerInfo : NULL;
+    const PFN_vkGetInstanceProcAddr get =
+        ours ? ours->pfnNextGetInstanceProcAddr : instance->get_proc_addr;
+    const PFN_vkGetDeviceProcAddr get_for_device =
+        ours ? ours->pfnNextGetDeviceProcAddr
+             : (PFN_vkGetDeviceProcAddr)get(instance->handle, "vkGetDeviceProcAddr");
+    const PFN_vkCreateDevice create = (PFN_vkCreateDevice)get(instance->handle, "vkCreateDevice");
+    if (ours) {
+        link->u.pLayerInfo = ours->pNext;
+    }
+    const VkResult result = create(gpu, info, allocator, handle);
+    if (result == VK_SUCCESS) {
+        const VkLayerDeviceCreateInfo *callback = find_loader_info(info, VK_LOADER_DATA_CALLBACK);
+        device->set_loader_data = callback ? callback->u.pfnSetDeviceLoaderData : NULL;
+        device->handle = *handle;
+        fmk_vk_load_dispatch(device, get_for_device);
+    } else if (ours) {
+        link->u.pLayerInfo = ours;
+    }
+    return result;
+}
+
+/* Tries with our additions, and then as the application asked. */
+static VkResult create_recorded(fmk_vk_device *device, const VkDeviceCreateInfo *info,
+                                const VkAllocationCallbacks *allocator, VkDevice *handle)
+{
+    request ours = {.info = *info};
+    fmk_vk_extensions_init(&ours.extensions, info->ppEnabledExtensionNames,
+                           info->enabledExtensionCount);
+    add_what_we_need(device, &ours);
+    const bool differs = ours.info.pNext != info->pNext ||
+                         FMK_LENGTH(ours.extensions) != info->enabledExtensionCount;
+    VkResult result = VK_ERROR_OUT_OF_HOST_MEMORY;
+    if (!ours.extensions.buffer.failed) {
+        result = create_below(device, device->gpu.handle, &ours.info, allocator, handle);
+    }
+    if (result != VK_SUCCESS && (differs || ours.extensions.buffer.failed)) {
+        device->enabled = (fmk_vk_enabled){0};
+        result = create_below(device, device->gpu.handle, info, allocator, handle);
+        if (result == VK_SUCCESS) {
+            fmk_device_note(device->core, FMK_LOG_WARNING,
+                            "The driver refused our extensions, so the device has none of them.");
+        }
+    }
+    fmk_buffer_free(&ours.extensions.buffer);
+    note_what_the_application_enables(device, info);
+    return result;
+}
+
+static fmk_queue_kind kind_of_family(const fmk_vk_gpu *gpu, uint32_t family)
+{
+    const VkQueueFlags flags =
+        family < FMK_LENGTH(gpu->families) ? gpu->families.items[family].queueFlags : 0;
+    if (flags & VK_QUEUE_GRAPHICS_BIT) {
+        return FMK_QUEUE_GRAPHICS;
+    }
+    if (flags & VK_QUEUE_COMPUTE_BIT) {
+        return FMK_QUEUE_COMPUTE;
+    }
+    return flags & VK_QUEUE_TRANSFER_BIT ? FMK_QUEUE_TRANSFER : FMK_QUEUE_OTHER;
+}
+
+static void add_queue(fmk_vk_device *device, const VkDeviceQueueCreateInfo *info, uint32_t index)
+{
+    fmk_vk_queue queue = {
+        .device = device,
+        .family = info->queueFamilyIndex,
+        .is_shared = info->flags & QUEUE_INTERNALLY_SYNCHRONIZED,
+    };
+    if (info->flags) {
+        const VkDeviceQueueInfo2 which = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_INFO_2, NULL, info->flags,
+                                          queue.family, index};
+        device->next.GetDeviceQueue2(device->handle, &which, &queue.handle);
+    } else {
+        device->next.GetDeviceQueue(device->handle, queue.family, index, &queue.handle);
+    }
+    if (!queue.handle) {
+        return;
+    }
+    if (device->set_loader_data) {
+        device->set_loader_data(device->handle, queue.handle);
+    }
+    queue.core = fmk_queue_create(device->core, (uintptr_t)queue.handle,
+                                  kind_of_family(&device->gpu, queue.family));
+    FMK_PUSH(device->queues, &queue);
+}
+
+static void start_recording(fmk_vk_device *device, const VkDeviceCreateInfo *info)
+{
+    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
+        for (uint32_t index = 0; index < info->pQueueCreateInfos[i].queueCount; index++) {
+            add_queue(device, &info->pQueueCreateInfos[i], index);
+        }
+    }
+    fmk_vk_gpu_describe(&device->gpu, device->core);
+
+    const VkDeviceGroupDeviceCreateInfo *group =
+        fmk_vk_find_in_chain(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+    if (group && group->physicalDeviceCount > 1) {
+        fmk_device_note(device->core, FMK_LOG_WARNING,
+                        "A marker would speak for only one GPU of this group, so none is written.");
+    } else {
+        fmk_vk_markers_start(device);
+    }
+    fmk_device_ready(device->core);
+}
+
+static void free_device(fmk_vk_device *device)
+{
+    if (device->core) {
+        fmk_device_close(device->core);
+    }
+    fmk_buffer_free(&device->queues.buffer);
+    fmk_vk_gpu_free(&device->gpu);
+    free(device);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateDevice(VkPhysicalDevice physicalDevice,
+                                                   const VkDeviceCreateInfo *pCreateInfo,
+                                                   const VkAllocationCallbacks *pAllocator,
+                                                   VkDevice *pDevice)
+{
+    fmk_vk_device *device = calloc(1, sizeof *device);
+    if (!device) {
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    device->instance = fmk_vk_instance_of(physicalDevice);
+    device->stand_in.device = device;
+    fmk_list_init(&device->stand_in.list, NULL);
+    if (!atomic_load(&device->instance->stands_aside) &&
+        fmk_vk_gpu_survey(&device->gpu, device->instance, physicalDevice)) {
+        device->core = fmk_device_open(&backend, device);
+    }
+
+    VkResult result = device->core
+                          ? create_recorded(device, pCreateInfo, pAllocator, pDevice)
+                          : create_below(device, physicalDevice, pCreateInfo, pAllocator, pDevice);
+    if (result == VK_SUCCESS && !fmk_vk_register(fmk_vk_dispatch_key(*pDevice), device)) {
+        device->next.DestroyDevice(*pDevice, pAllocator);
+        result = VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    if (result != VK_SUCCESS) {
+        free_device(device);
+    } else if (device->core) {
+        start_recording(device, pCreateInfo);
+    }
+    return result;
+}
+
+VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDevice(VkDevice device,
+                                                const VkAllocationCallbacks *pAllocator)
+{
+    if (!device) {
+        return;
+    }
+    fmk_vk_device *state = fmk_vk_device_of(device);
+    if (state->core) {
+        /* A thread of ours is stuck in the driver, and would not survive the device's end. */
+        if (!fmk_device_stop(state->core)) {
+            return;
+        }
+        fmk_vk_forget_pools(state);
+        fmk_vk_markers_finish(state);
+    }
+    fmk_vk_unregister(fmk_vk_dispatch_key(device));
+    state->next.DestroyDevice(device, pAllocator);
+    free_device(state);
+}
+
+/* ---- Queues ---- */
+
+fmk_vk_queue *fmk_vk_queue_of(fmk_vk_device *device, VkQueue handle)
+{
+    for (uint32_t i = 0; i < FMK_LENGTH(device->queues); i++) {
+        fmk_vk_queue *queue = &device->queues.items[i];
+        if (queue->handle == handle) {
+            return queue->core ? queue : NULL;
+        }
+    }
+    return NULL;
+}
+
+uint32_t fmk_vk_count_queues(const fmk_vk_device *device, uint32_t family)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < FMK_LENGTH(device->queues); i++) {
+        count += device->queues.items[i].family == family;
+    }
+    return count;
+}

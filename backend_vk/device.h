@@ -1,0 +1,107 @@
+/* Our state for a device and its queues. */
+#ifndef FMK_BACKEND_VK_DEVICE_H
+#define FMK_BACKEND_VK_DEVICE_H
+
+#include <vulkan/vk_layer.h>
+
+#include "backend_vk/gpu.h"
+#include "core/record/submit.h"
+#include "core/runtime/backend.h"
+
+/* A non-dispatchable handle is a pointer on some targets, and an integer on others. */
+#define FMK_VK_HANDLE(handle) ((uint64_t)(handle))
+
+typedef struct fmk_vk_device fmk_vk_device;
+
+/* A command buffer. */
+typedef struct fmk_vk_commands {
+    fmk_list list; /* first, so that the core's callbacks lead here */
+    fmk_vk_device *device;
+    VkCommandBuffer handle;
+    struct fmk_vk_pool *pool;
+    struct fmk_vk_commands *prev; /* in its pool, or among its queue's own */
+    struct fmk_vk_commands *next;
+    bool is_secondary;
+    bool is_named;
+    bool suspends; /* the dynamic render pass that it is in */
+} fmk_vk_commands;
+
+typedef struct fmk_vk_queue {
+    VkQueue handle;
+    fmk_vk_device *device;
+    fmk_queue *core; /* null if there was no room */
+    uint32_t family;
+    /* The driver orders concurrent submits to it, so we must journal them in the same order. */
+    bool is_shared;
+    fmk_os_mutex submit_lock;
+    /* Our own command buffers, for submissions that do not end in a marker. */
+    VkCommandPool pool;
+    fmk_vk_commands *epilogues;
+    uint32_t epilogue_count;
+} fmk_vk_queue;
+
+/* What was enabled on the device, by the application or by us. */
+typedef struct fmk_vk_enabled {
+    bool buffer_markers;
+    bool checkpoints; /* only if the application does not use them: it would see ours */
+    bool import;
+    bool device_coherent_memory;
+    bool transfer_queue_fills;
+    bool external_semaphores;
+} fmk_vk_enabled;
+
+struct fmk_vk_device {
+    fmk_vk_dispatch next;
+    VkBuffer words_buffer;
+    fmk_vk_writer writer;
+
+    VkDevice handle;
+    fmk_vk_instance *instance;
+    fmk_device *core; /* null if the device goes unrecorded; every hook then only forwards */
+    fmk_vk_gpu gpu;
+    fmk_vk_enabled enabled;
+    PFN_vkSetDeviceLoaderData set_loader_data; /* null unless we are a layer */
+    FMK_ARRAY(fmk_vk_queue) queues;
+    VkDeviceMemory words_memory;
+    VkFence test_fence;
+    _Atomic bool is_lost; /* the driver said so in as many words */
+
+    _Atomic uint64_t depth_passes[1021]; /* see passes.c */
+    fmk_os_mutex pools_lock;
+    struct fmk_vk_pool *pools;
+    /* Keeps semaphores and events from being destroyed or changed while the watchdog polls them. */
+    fmk_os_mutex sync_lock;
+    /* For a command buffer that we have no state for. It never records. */
+    fmk_vk_commands stand_in;
+};
+
+/* Takes a device, a queue or a command buffer. */
+static inline fmk_vk_device *fmk_vk_device_of(const void *handle)
+{
+    return fmk_vk_find(fmk_vk_dispatch_key(handle));
+}
+
+/* Null if it is unknown or goes unrecorded. */
+fmk_vk_queue *fmk_vk_queue_of(fmk_vk_device *device, VkQueue handle);
+/* How many of the device's queues belong to a family. */
+uint32_t fmk_vk_count_queues(const fmk_vk_device *device, uint32_t family);
+
+/* ---- results.c: each returns `result` ---- */
+
+VkResult fmk_vk_check(fmk_vk_device *device, VkResult result, const char *call);
+/* For a call that submits or waits, where some drivers report a loss as an unknown error. */
+VkResult fmk_vk_check_work(fmk_vk_device *device, VkResult result, const char *call);
+/* The same, for a call through which the application learns that work has finished. */
+VkResult fmk_vk_check_wait(fmk_vk_device *device, VkResult result, const char *call);
+
+/* ---- names.c ---- */
+
+void fmk_vk_remember(fmk_vk_device *device, fmk_object_kind kind, uint64_t handle,
+                     const fmk_object_details *details);
+void fmk_vk_forget(fmk_vk_device *device, fmk_object_kind kind, uint64_t handle);
+
+/* ---- sync_objects.c ---- */
+
+void fmk_vk_poll_waits(fmk_device *core);
+
+#endif

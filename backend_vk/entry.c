@@ -1,0 +1,114 @@
+/* Answers vkGetInstanceProcAddr and vkGetDeviceProcAddr, and loads what comes after us. */
+#include "backend_vk/entry.h"
+
+#include <stdlib.h>
+
+#include "backend_vk/commands.h"
+#include "faultmark/vk.h"
+
+static _Atomic(PFN_vkGetInstanceProcAddr) intercepted;
+
+static int compare_name(const void *name, const void *entry)
+{
+    return strcmp(name, ((const fmk_vk_entry *)entry)->name);
+}
+
+static const fmk_vk_entry *find_hook(const char *name)
+{
+    const fmk_vk_entry *entry =
+        bsearch(name, fmk_vk_entries, fmk_vk_entry_count, sizeof *entry, compare_name);
+    return entry && entry->hook ? entry : NULL;
+}
+
+static PFN_vkVoidFunction loaded(const fmk_vk_device *device, const fmk_vk_entry *entry)
+{
+    PFN_vkVoidFunction function;
+    memcpy(&function, (const char *)&device->next + entry->slot, sizeof function);
+    return function;
+}
+
+void fmk_vk_load_dispatch(fmk_vk_device *device, PFN_vkGetDeviceProcAddr next)
+{
+    const fmk_vk_instance *instance = device->instance;
+    for (size_t i = 0; i < fmk_vk_entry_count; i++) {
+        const fmk_vk_entry *entry = &fmk_vk_entries[i];
+        /* An alias resolves only if its extension is enabled. A core name may resolve although the
+         * application's version is too low for it, so the alias wins. */
+        if (entry->slot == FMK_VK_NO_SLOT || (!entry->is_alias && loaded(device, entry))) {
+            continue;
+        }
+        PFN_vkVoidFunction function = next(device->handle, entry->name);
+        if (!function && strstr(entry->name, "DebugUtils")) {
+            function = instance->get_proc_addr(instance->handle, entry->name);
+        }
+        if (function) {
+            memcpy((char *)&device->next + entry->slot, &function, sizeof function);
+        }
+    }
+    device->next.GetDeviceProcAddr = next;
+}
+
+static PFN_vkVoidFunction get_global_proc_addr(const char *name)
+{
+    if (strcmp(name, "vkCreateInstance") == 0 || strcmp(name, "vkGetInstanceProcAddr") == 0) {
+        return find_hook(name)->hook;
+    }
+    const PFN_vkGetInstanceProcAddr next = fmk_vk_intercepted();
+    /* Loaders from before 1.2.193 ask a layer for vkCreateDevice with no instance. */
+    if (!next && strcmp(name, "vkCreateDevice") == 0) {
+        return find_hook(name)->hook;
+    }
+    return next ? next(VK_NULL_HANDLE, name) : NULL;
+}
+
+VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL fmk_vk_GetInstanceProcAddr(VkInstance instance,
+                                                                    const char *pName)
+{
+    if (!instance) {
+        return pName ? get_global_proc_addr(pName) : NULL;
+    }
+    fmk_vk_instance *state = fmk_vk_instance_of(instance);
+    if (!state) {
+        /* It was created past us, and we stay out of it. */
+        return fmk_vk_intercepted() ? fmk_vk_intercepted()(instance, pName) : NULL;
+    }
+    if (strcmp(pName, FMK_VK_STAND_ASIDE) == 0) {
+        atomic_store(&state->stands_aside, true);
+    }
+    const PFN_vkVoidFunction next = state->get_proc_addr(instance, pName);
+    const fmk_vk_entry *entry = next ? find_hook(pName) : NULL;
+    return entry ? entry->hook : next;
+}
+
+VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL fmk_vk_GetDeviceProcAddr(VkDevice device,
+                                                                  const char *pName)
+{
+    const fmk_vk_device *state = fmk_vk_device_of(device);
+    const PFN_vkVoidFunction next = state->next.GetDeviceProcAddr(device, pName);
+    const fmk_vk_entry *entry = next ? find_hook(pName) : NULL;
+    if (!entry || entry->slot == FMK_VK_NO_SLOT) {
+        return next;
+    }
+    const bool is_essential = entry->slot == offsetof(fmk_vk_dispatch, DestroyDevice) ||
+                              entry->slot == offsetof(fmk_vk_dispatch, GetDeviceProcAddr);
+    return state->core || is_essential ? entry->hook : next;
+}
+
+PFN_vkGetInstanceProcAddr fmk_vk_intercepted(void)
+{
+    return atomic_load(&intercepted);
+}
+
+PFN_vkGetInstanceProcAddr fmk_vk_intercept(PFN_vkGetInstanceProcAddr next)
+{
+    if (next && next != fmk_vk_GetInstanceProcAddr) {
+        atomic_store(&intercepted, next);
+    }
+    return next ? fmk_vk_GetInstanceProcAddr : NULL;
+}
+
+fmk_list *fmk_vk_list(VkCommandBuffer command_buffer)
+{
+    fmk_vk_commands *commands = command_buffer ? fmk_vk_find(command_buffer) : NULL;
+    return commands ? &commands->list : NULL;
+}

@@ -1,0 +1,354 @@
+#!/usr/bin/env python3
+"""Writes backend_vk/generated from vk.xml: the dispatch table, the list of hooks, and every hook
+that is routine. The output is committed, so that a build needs only a C compiler."""
+
+import argparse
+import re
+import subprocess
+import sys
+import xml.etree.ElementTree as ElementTree
+from dataclasses import dataclass, field
+from pathlib import Path
+
+OUTPUT = Path(__file__).resolve().parent / "generated"
+
+# Hooks that are written by hand, as fmk_vk_<name>.
+BY_HAND = """
+    CreateInstance DestroyInstance GetInstanceProcAddr CreateDevice DestroyDevice GetDeviceProcAddr
+    CreateCommandPool DestroyCommandPool ResetCommandPool AllocateCommandBuffers FreeCommandBuffers
+    BeginCommandBuffer EndCommandBuffer ResetCommandBuffer CmdExecuteCommands
+    CmdBindPipeline CmdPushConstants CmdPushConstants2 CmdPushDataEXT
+    CmdBeginDebugUtilsLabelEXT CmdEndDebugUtilsLabelEXT CmdInsertDebugUtilsLabelEXT
+    CmdDebugMarkerBeginEXT CmdDebugMarkerEndEXT CmdDebugMarkerInsertEXT
+    QueueBeginDebugUtilsLabelEXT QueueEndDebugUtilsLabelEXT
+    SetDebugUtilsObjectNameEXT DebugMarkerSetObjectNameEXT
+    CmdPipelineBarrier CmdPipelineBarrier2
+    CreateRenderPass CreateRenderPass2 CmdBeginRenderPass CmdBeginRenderPass2 CmdEndRenderPass
+    CmdEndRenderPass2 CmdBeginRendering CmdEndRendering CmdEndRendering2KHR
+    CmdBeginVideoCodingKHR CmdEndVideoCodingKHR
+    QueueSubmit QueueSubmit2 QueueBindSparse QueuePresentKHR
+    CreateSemaphore DestroySemaphore SignalSemaphore CreateEvent DestroyEvent SetEvent ResetEvent
+    CmdSetEvent CmdSetEvent2 CmdResetEvent CmdResetEvent2 CmdWaitEvents CmdWaitEvents2
+""".split()
+
+# Device commands that we call without hooking them.
+CALLED = """
+    GetDeviceQueue GetDeviceQueue2 DestroyFence MapMemory GetBufferMemoryRequirements
+    BindBufferMemory GetMemoryHostPointerPropertiesEXT CmdWriteBufferMarkerAMD CmdSetCheckpointNV
+    GetQueueCheckpointDataNV
+""".split()
+
+# Commands after which an object is gone, and its kind.
+DESTROYERS = {
+    "DestroyBuffer": "BUFFER",
+    "DestroyImage": "IMAGE",
+    "FreeMemory": "MEMORY",
+    "DestroyAccelerationStructureKHR": "ACCELERATION_STRUCTURE",
+    "DestroyPipeline": "PIPELINE",
+    "DestroyShaderModule": "SHADER",
+    "DestroyShaderEXT": "SHADER",
+    "DestroyRenderPass": "RENDER_PASS",
+}
+
+# The registry does not list a loss for these, but drivers return it.
+NOTICERS = """
+    AllocateMemory CreateBuffer CreateImage CreateFence CreateGraphicsPipelines
+    CreateComputePipelines
+""".split()
+
+# Through these the application learns that work has finished.
+WAITS = """
+    QueueWaitIdle DeviceWaitIdle GetFenceStatus WaitForFences WaitSemaphores
+    GetSemaphoreCounterValue GetQueryPoolResults GetEventStatus
+""".split()
+
+# The first pattern that matches an action gives its first stages, last stages and bind point. An
+# action that matches none is bookkeeping, like a query or a timestamp, and leaves no breadcrumb.
+ALL = "FMK_STAGES_ALL"
+ACTIONS = [
+    (r"DrawCluster|SubpassShading", ALL, ALL, "GRAPHICS"),
+    (r"DrawMeshTasksIndirect", "INDIRECT TASK", "COLOR", "GRAPHICS"),
+    (r"DrawMeshTasks", "TASK", "COLOR", "GRAPHICS"),
+    (r"Draw.*Indirect", "INDIRECT VERTEX_INPUT", "COLOR", "GRAPHICS"),
+    (r"Draw", "VERTEX_INPUT", "COLOR", "GRAPHICS"),
+    (r"ClearAttachments", "VERTEX_INPUT", "COLOR", "NONE"),
+    (r"DispatchIndirect", "INDIRECT COMPUTE", "COMPUTE", "COMPUTE"),
+    (r"Dispatch(Base)?$", "COMPUTE", "COMPUTE", "COMPUTE"),
+    (r"TraceRaysIndirect", "INDIRECT TRACE", "TRACE", "TRACE"),
+    (r"TraceRays", "TRACE", "TRACE", "TRACE"),
+    (r"BuildAccelerationStructures?(KHR|NV)$", "BUILD", "BUILD", "NONE"),
+    (r"Copy(Buffer|Image|Memory)(To(Buffer|Image|Memory))?(2|KHR)?$", "COPY", "COPY", "NONE"),
+    (r"BlitImage", "BLIT", "BLIT", "NONE"),
+    (r"ResolveImage", "RESOLVE", "RESOLVE", "NONE"),
+    (r"Clear", "CLEAR", "CLEAR", "NONE"),
+    (r"(Fill|Update)(Buffer|Memory)", "CLEAR COPY", "CLEAR COPY", "NONE"),
+    (r"Dispatch|Build|Copy(?!Gpa)|Update|Decompress|Convert|ExecuteGenerated|Preprocess"
+     r"|(En|De)codeVideo|OpticalFlow|CuLaunch|Write.*Properties", ALL, ALL, "NONE"),
+]
+
+ARGUMENT_TYPES = {
+    "uint32_t": "u", "int32_t": "i", "VkDeviceSize": "U", "VkDeviceAddress": "A",
+    "VkBuffer": "B", "VkImage": "I", "VkAccelerationStructureKHR": "S",
+}
+# Arrays whose first element is worth keeping. Valid usage gives each at least one.
+FIRST_ELEMENTS = {"VkBufferCopy", "VkBufferCopy2", "VkAccelerationStructureBuildGeometryInfoKHR"}
+MAX_ARGUMENTS = 12
+
+
+@dataclass
+class Command:
+    name: str  # without "vk"
+    element: ElementTree.Element
+    guard: str = ""
+    aliases: list = field(default_factory=list)
+
+    @property
+    def parameters(self):
+        return for_vulkan(self.element.findall("param"))
+
+    @property
+    def names(self):
+        return [parameter.findtext("name") for parameter in self.parameters]
+
+    @property
+    def signature(self):
+        declarations = ", ".join(" ".join("".join(p.itertext()).split()) for p in self.parameters)
+        result = self.element.findtext("proto/type")
+        return f"VKAPI_ATTR {result} VKAPI_CALL fmk_vk_{self.name}({declarations})"
+
+    @property
+    def level(self):
+        return self.parameters[0].findtext("type")
+
+    def forward(self, table):
+        return f"{table}->next.{self.name}({', '.join(self.names)})"
+
+
+def for_vulkan(elements):
+    return [e for e in elements if "vulkan" in e.get("api", "vulkan").split(",")]
+
+
+def read_guards(registry):
+    """Gives each command the macro that says vulkan_core.h declares it; 1.0's have none."""
+    guards = {}
+    for feature in for_vulkan(registry.findall("feature")):
+        version = feature.get("number").replace(".", "_")
+        for command in feature.findall("require/command"):
+            guards.setdefault(command.get("name"), "" if version == "1_0" else f"VK_VERSION_{version}")
+    for extension in registry.findall("extensions/extension"):
+        # Provisional extensions may change their signatures, and platforms have other headers.
+        if "vulkan" in extension.get("supported").split(",") and not extension.get("platform"):
+            for command in extension.findall("require/command"):
+                guards.setdefault(command.get("name"), extension.get("name"))
+    return guards
+
+
+def read_commands(registry):
+    guards = read_guards(registry)
+    elements = for_vulkan(registry.findall("commands/command"))
+    commands = {}
+    for element in elements:
+        name = element.findtext("proto/name")
+        if name in guards:
+            commands[name[2:]] = Command(name[2:], element, guards[name])
+    for element in elements:
+        if element.get("alias", "")[2:] in commands and element.get("name") in guards:
+            commands[element.get("alias")[2:]].aliases.append(element.get("name"))
+    return commands
+
+
+def read_structures(registry):
+    return {element.get("name"): for_vulkan(element.findall("member"))
+            for element in registry.findall("types/type[@category='struct']")}
+
+
+def arguments_of(members, structures, access="", prefix=""):
+    """Yields (name, type letter, C expression) for the scalars and handles that can be reached."""
+    for member in members:
+        name, kind = member.findtext("name"), member.findtext("type")
+        text = "".join(member.itertext()).split("//")[0]
+        pointers = text.count("*") + text.count("[")
+        if not pointers and kind in ARGUMENT_TYPES:
+            yield prefix + name, ARGUMENT_TYPES[kind], access + name
+        elif kind == "VkStridedDeviceAddressRegionKHR" and pointers == 1 and not access:
+            yield name[1].lower() + name[2:], "A", f"{name}->deviceAddress"
+        elif kind.endswith("AddressRangeKHR") and not pointers:
+            yield from arguments_of(structures[kind], structures, f"{access}{name}.", f"{name}.")
+        elif kind in structures and pointers == 1 and member.get("optional") != "true":
+            is_info = not access and not member.get("len") and "Info" in kind
+            if is_info or kind in FIRST_ELEMENTS:
+                yield from arguments_of(structures[kind], structures, f"{access}{name}->")
+
+
+def stages(names):
+    return names if names == ALL else " | ".join(f"FMK_STAGE_{name}" for name in names.split())
+
+
+def guarded(command, text):
+    return f"#ifdef {command.guard}\n{text}\n#endif" if command.guard else text
+
+
+def action_hook(command, number, last_stages, arguments):
+    lines, words = [], 0
+    for _, letter, expression in arguments:
+        if letter in "ui":
+            lines.append(f"arguments[{words}] = {'(uint32_t)' * (letter == 'i')}{expression};")
+        else:
+            value = expression if letter in "UA" else f"FMK_VK_HANDLE({expression})"
+            lines.append(f"fmk_store_u64(&arguments[{words}], {value});")
+        words += 1 if letter in "ui" else 2
+    keep = "uint32_t *arguments = " if words else ""
+    return f"""static {command.signature}
+{{
+fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
+{keep}fmk_list_action(&commands->list, {number}, {words}, {stages(last_stages)});
+{"".join(line + chr(10) for line in lines)}{command.forward("commands->device")};
+}}"""
+
+
+def owner_of(command):
+    first = command.names[0]
+    return f"fmk_vk_device *owner = fmk_vk_device_of({first});"
+
+
+def result_hook(command):
+    check = "fmk_vk_check_wait" if command.name in WAITS else "fmk_vk_check"
+    return f"""static {command.signature}
+{{
+{owner_of(command)}
+return {check}(owner, {command.forward("owner")}, "vk{command.name}");
+}}"""
+
+
+def destroy_hook(command):
+    return f"""static {command.signature}
+{{
+{owner_of(command)}
+fmk_vk_forget(owner, FMK_OBJECT_{DESTROYERS[command.name]}, FMK_VK_HANDLE({command.names[1]}));
+{command.forward("owner")};
+}}"""
+
+
+def routine_hooks(commands, structures):
+    """Gives each routine hook's text by command, and the rows of the table of operations."""
+    hooks, operations = {}, []
+    for command in commands.values():
+        if command.name in BY_HAND:
+            continue
+        is_action = "action" in command.element.get("tasks", "").split(",")
+        rule = is_action and next((r for r in ACTIONS if re.match(r[0], command.name[3:])), None)
+        reports_loss = "VK_ERROR_DEVICE_LOST" in command.element.get("errorcodes", "")
+        if rule:
+            arguments = list(arguments_of(command.parameters, structures))[:MAX_ARGUMENTS]
+            hooks[command.name] = action_hook(command, len(operations), rule[2], arguments)
+            described = " ".join(f"{name}:{letter}" for name, letter, _ in arguments)
+            traits = f"{stages(rule[1])}, {stages(rule[2])}, FMK_BIND_{rule[3]}"
+            operations.append(f'{{"vk{command.name}", "{described}", {{{traits}}}}},')
+        elif command.name in DESTROYERS:
+            hooks[command.name] = destroy_hook(command)
+        elif (reports_loss or command.name in NOTICERS) and command.level in ("VkDevice", "VkQueue"):
+            hooks[command.name] = result_hook(command)
+    return hooks, operations
+
+
+def is_device_level(command):
+    return command.level in ("VkDevice", "VkQueue", "VkCommandBuffer")
+
+
+def dispatch_header(commands, dispatched, operations):
+    slots = "\n".join(guarded(c, f"PFN_vk{c.name} {c.name};") for c in dispatched)
+    prototypes = "\n".join(guarded(commands[n], commands[n].signature + ";") for n in BY_HAND)
+    return f"""#ifndef FMK_BACKEND_VK_GENERATED_DISPATCH_H
+#define FMK_BACKEND_VK_GENERATED_DISPATCH_H
+
+#include <vulkan/vulkan_core.h>
+
+enum {{ FMK_VK_OPERATION_COUNT = {len(operations)} }};
+
+/* The next layer's, or the driver's. A command and its aliases share a slot. */
+typedef struct fmk_vk_dispatch {{
+{slots}
+}} fmk_vk_dispatch;
+
+/* The hooks that are written by hand. */
+{prototypes}
+
+#endif
+"""
+
+
+def table_rows(dispatched, hooked):
+    rows = []
+    for command in dispatched + [c for c in hooked if not is_device_level(c)]:
+        hook = f"(PFN_vkVoidFunction)fmk_vk_{command.name}" if command in hooked else "NULL"
+        slot = f"SLOT({command.name})" if is_device_level(command) else "FMK_VK_NO_SLOT"
+        for name in [f"vk{command.name}"] + command.aliases:
+            is_alias = "true" if name in command.aliases else "false"
+            rows.append((name, guarded(command, f'{{"{name}", {hook}, {slot}, {is_alias}}},')))
+    return "\n".join(row for _, row in sorted(rows))
+
+
+def hooks_source(commands, hooks, operations, rows):
+    bodies = "\n\n".join(guarded(commands[name], text) for name, text in hooks.items())
+    operation_rows = "\n".join(operations)
+    return f"""#include "backend_vk/commands.h"
+#include "backend_vk/entry.h"
+
+const fmk_operation fmk_vk_operations[FMK_VK_OPERATION_COUNT] = {{
+{operation_rows}
+}};
+
+{bodies}
+
+#define SLOT(name) offsetof(fmk_vk_dispatch, name)
+
+const fmk_vk_entry fmk_vk_entries[] = {{
+{rows}
+}};
+
+const size_t fmk_vk_entry_count = FMK_COUNT(fmk_vk_entries);
+"""
+
+
+def generate(registry):
+    commands = read_commands(registry)
+    hooks, operations = routine_hooks(commands, read_structures(registry))
+    hooked = [commands[name] for name in BY_HAND + list(hooks)]
+    needed = {command.name for command in hooked} | set(CALLED)
+    dispatched = [commands[name] for name in sorted(needed) if is_device_level(commands[name])]
+    return {
+        "dispatch.h": dispatch_header(commands, dispatched, operations),
+        "hooks.c": hooks_source(commands, hooks, operations, table_rows(dispatched, hooked)),
+    }
+
+
+def header_version(registry):
+    for element in for_vulkan(registry.findall("types/type")):
+        if element.findtext("name") == "VK_HEADER_VERSION":
+            return int(element.find("name").tail)
+    sys.exit("generate.py: the registry has no VK_HEADER_VERSION")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("registry", type=Path, help="the newest vk.xml")
+    parser.add_argument("--check", action="store_true",
+                        help="write nothing; fail if this registry's version gives other output")
+    arguments = parser.parse_args()
+    registry = ElementTree.parse(arguments.registry).getroot()
+    banner = f"/* Generated by generate.py from vk.xml {header_version(registry)}. Do not edit. */\n"
+
+    for name, text in generate(registry).items():
+        path = OUTPUT / name
+        formatted = subprocess.run(["clang-format", f"--assume-filename={path}"], check=True,
+                                   input=banner + text, capture_output=True, text=True).stdout
+        if not arguments.check:
+            path.write_text(formatted)
+        elif not path.read_text().startswith(banner):
+            print(f"{path} is from another vk.xml; this one's output was made, but not compared")
+        elif path.read_text() != formatted:
+            sys.exit(f"generate.py: {path} is out of date")
+
+
+if __name__ == "__main__":
+    main()

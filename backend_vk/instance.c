@@ -1,0 +1,133 @@
+/* Creates and destroys instances. */
+#include "backend_vk/instance.h"
+
+#include <stdlib.h>
+#include <vulkan/vk_layer.h>
+
+#include "backend_vk/creation.h"
+#include "backend_vk/entry.h"
+
+/* Null unless the loader is calling us as a layer. */
+static VkLayerInstanceCreateInfo *find_layer_link(const VkInstanceCreateInfo *info)
+{
+    const VkStructureType type = VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO;
+    const VkLayerInstanceCreateInfo *link = fmk_vk_find_in_chain(info->pNext, type);
+    while (link && link->function != VK_LAYER_LINK_INFO) {
+        link = fmk_vk_find_in_chain(link->pNext, type);
+    }
+    /* The layer interface has each layer advance the link, through the const chain. */
+    return (VkLayerInstanceCreateInfo *)link;
+}
+
+static void load(fmk_vk_instance *instance, const VkInstanceCreateInfo *info)
+{
+#define LOAD(name, suffix)                                                                         \
+    instance->next.name = (PFN_vk##name)instance->get_proc_addr(instance->handle, "v"              \
+                                                                                  "k" #name suffix)
+
+    LOAD(DestroyInstance, "");
+    LOAD(EnumerateDeviceExtensionProperties, "");
+    LOAD(GetPhysicalDeviceProperties, "");
+    LOAD(GetPhysicalDeviceMemoryProperties, "");
+    LOAD(GetPhysicalDeviceQueueFamilyProperties, "");
+    const char *const *names = info->ppEnabledExtensionNames;
+    const uint32_t count = info->enabledExtensionCount;
+    if (instance->api_version >= VK_API_VERSION_1_1) {
+        LOAD(GetPhysicalDeviceProperties2, "");
+        LOAD(GetPhysicalDeviceFeatures2, "");
+        LOAD(GetPhysicalDeviceMemoryProperties2, "");
+        instance->can_import = true;
+    } else if (fmk_vk_names_hold(names, count,
+                                 VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME)) {
+        LOAD(GetPhysicalDeviceProperties2, "KHR");
+        LOAD(GetPhysicalDeviceFeatures2, "KHR");
+        LOAD(GetPhysicalDeviceMemoryProperties2, "KHR");
+        instance->can_import =
+            fmk_vk_names_hold(names, count, VK_KHR_EXTERNAL_MEMORY_CAPABILITIES_EXTENSION_NAME);
+    }
+#undef LOAD
+}
+
+static VkResult create_below(fmk_vk_instance *instance, const VkInstanceCreateInfo *info,
+                             const VkAllocationCallbacks *allocator, VkInstance *handle)
+{
+    VkLayerInstanceCreateInfo *link = find_layer_link(info);
+    VkLayerInstanceLink *ours = link ? link->u.pLayerInfo : NULL;
+    instance->get_proc_addr = ours ? ours->pfnNextGetInstanceProcAddr : fmk_vk_intercepted();
+    if (!instance->get_proc_addr) {
+        return VK_ERROR_INITIALIZATION_FAILED;
+    }
+    const PFN_vkCreateInstance create =
+        (PFN_vkCreateInstance)instance->get_proc_addr(VK_NULL_HANDLE, "vkCreateInstance");
+    if (ours) {
+        link->u.pLayerInfo = ours->pNext;
+    }
+    const VkResult result = create(info, allocator, handle);
+    if (result == VK_SUCCESS) {
+        instance->handle = *handle;
+        load(instance, info);
+        if (!ours) {
+            instance->get_proc_addr(*handle, FMK_VK_STAND_ASIDE);
+        }
+    } else if (ours) {
+        link->u.pLayerInfo = ours;
+    }
+    return result;
+}
+
+/* Tries with the extensions that we want, and then as the application asked. */
+static VkResult create_with_additions(fmk_vk_instance *instance, const VkInstanceCreateInfo *info,
+                                      const VkAllocationCallbacks *allocator, VkInstance *handle)
+{
+    fmk_vk_extensions extensions;
+    fmk_vk_extensions_init(&extensions, info->ppEnabledExtensionNames, info->enabledExtensionCount);
+    if (instance->api_version < VK_API_VERSION_1_1) {
+        fmk_vk_extensions_add(&extensions, VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
+        fmk_vk_extensions_add(&extensions, VK_KHR_EXTERNAL_MEMORY_CAPABILITIES_EXTENSION_NAME);
+    }
+
+    VkResult result = VK_ERROR_EXTENSION_NOT_PRESENT;
+    if (!extensions.buffer.failed && FMK_LENGTH(extensions) > info->enabledExtensionCount) {
+        VkInstanceCreateInfo extended = *info;
+        extended.enabledExtensionCount = FMK_LENGTH(extensions);
+        extended.ppEnabledExtensionNames = extensions.items;
+        result = create_below(instance, &extended, allocator, handle);
+    }
+    fmk_buffer_free(&extensions.buffer);
+    return result == VK_ERROR_EXTENSION_NOT_PRESENT
+               ? create_below(instance, info, allocator, handle)
+               : result;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateInstance(const VkInstanceCreateInfo *pCreateInfo,
+                                                     const VkAllocationCallbacks *pAllocator,
+                                                     VkInstance *pInstance)
+{
+    fmk_vk_instance *instance = calloc(1, sizeof *instance);
+    if (!instance) {
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    const VkApplicationInfo *app = pCreateInfo->pApplicationInfo;
+    instance->api_version = app && app->apiVersion ? app->apiVersion : VK_API_VERSION_1_0;
+
+    VkResult result = create_with_additions(instance, pCreateInfo, pAllocator, pInstance);
+    if (result == VK_SUCCESS && !fmk_vk_register(fmk_vk_dispatch_key(*pInstance), instance)) {
+        instance->next.DestroyInstance(*pInstance, pAllocator);
+        result = VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    if (result != VK_SUCCESS) {
+        free(instance);
+    }
+    return result;
+}
+
+VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyInstance(VkInstance instance,
+                                                  const VkAllocationCallbacks *pAllocator)
+{
+    if (instance) {
+        fmk_vk_instance *state = fmk_vk_instance_of(instance);
+        fmk_vk_unregister(fmk_vk_dispatch_key(instance));
+        state->next.DestroyInstance(instance, pAllocator);
+        free(state);
+    }
+}

@@ -1,0 +1,35 @@
+/* Our state for an instance. */
+#ifndef FMK_BACKEND_VK_INSTANCE_H
+#define FMK_BACKEND_VK_INSTANCE_H
+
+#include "backend_vk/generated/dispatch.h"
+#include "backend_vk/registry.h"
+
+typedef struct fmk_vk_instance {
+    VkInstance handle;
+    PFN_vkGetInstanceProcAddr get_proc_addr;
+    uint32_t api_version;
+    bool can_import; /* it has what VK_KHR_external_memory needs */
+    /* fmk_vk_intercept records this instance from above, so the layer must not. */
+    _Atomic bool stands_aside;
+
+    struct {
+        PFN_vkDestroyInstance DestroyInstance;
+        PFN_vkEnumerateDeviceExtensionProperties EnumerateDeviceExtensionProperties;
+        PFN_vkGetPhysicalDeviceProperties GetPhysicalDeviceProperties;
+        PFN_vkGetPhysicalDeviceMemoryProperties GetPhysicalDeviceMemoryProperties;
+        PFN_vkGetPhysicalDeviceQueueFamilyProperties GetPhysicalDeviceQueueFamilyProperties;
+        /* Null on a 1.0 instance without their extension. */
+        PFN_vkGetPhysicalDeviceProperties2 GetPhysicalDeviceProperties2;
+        PFN_vkGetPhysicalDeviceFeatures2 GetPhysicalDeviceFeatures2;
+        PFN_vkGetPhysicalDeviceMemoryProperties2 GetPhysicalDeviceMemoryProperties2;
+    } next;
+} fmk_vk_instance;
+
+/* Takes an instance or a physical device. */
+static inline fmk_vk_instance *fmk_vk_instance_of(const void *handle)
+{
+    return fmk_vk_find(fmk_vk_dispatch_key(handle));
+}
+
+#endif

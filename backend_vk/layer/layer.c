@@ -1,0 +1,26 @@
+/* The layer's door: what the desktop loader looks for. All else is the backend's hooks. */
+#include "backend_vk/device.h"
+
+#ifdef _WIN32
+#define LAYER_EXPORT /* exports.def names it, without the calling convention's decoration */
+#else
+#define LAYER_EXPORT __attribute__((visibility("default")))
+#endif
+
+enum {
+    INTERFACE_VERSION = 2
+};
+
+LAYER_EXPORT VKAPI_ATTR VkResult VKAPI_CALL
+vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct)
+{
+    if (pVersionStruct->loaderLayerInterfaceVersion < INTERFACE_VERSION) {
+        return VK_ERROR_INITIALIZATION_FAILED;
+    }
+    pVersionStruct->loaderLayerInterfaceVersion = INTERFACE_VERSION;
+    pVersionStruct->pfnGetInstanceProcAddr = fmk_vk_GetInstanceProcAddr;
+    pVersionStruct->pfnGetDeviceProcAddr = fmk_vk_GetDeviceProcAddr;
+    /* We hook no physical-device command, so the loader may route unknown ones past us. */
+    pVersionStruct->pfnGetPhysicalDeviceProcAddr = NULL;
+    return VK_SUCCESS;
+}

@@ -1,0 +1,152 @@
+/* Follows render passes and video scopes, which decide where a marker is legal. */
+#include "backend_vk/commands.h"
+
+/* ---- Render pass objects ---- */
+
+/* A shadow pass ends at the depth stage, and its barrier names no later one. To know such passes
+ * without a lock, each has one place in a table. One that finds its place taken is treated as any
+ * other pass, which only delays its proof. */
+static _Atomic uint64_t *depth_pass_place(fmk_vk_device *device, VkRenderPass pass)
+{
+    const uint64_t scattered = FMK_VK_HANDLE(pass) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return &device->depth_passes[scattered % FMK_COUNT(device->depth_passes)];
+}
+
+static VkResult note_render_pass(fmk_vk_device *device, VkResult result, const VkRenderPass *pass,
+                                 bool has_color)
+{
+    if (result == VK_SUCCESS && !has_color) {
+        atomic_store(depth_pass_place(device, *pass), FMK_VK_HANDLE(*pass));
+    } else if (result == VK_SUCCESS) {
+        /* The handle may have been a depth pass's before. */
+        uint64_t stale = FMK_VK_HANDLE(*pass);
+        atomic_compare_exchange_strong(depth_pass_place(device, *pass), &stale, 0);
+    }
+    return result;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRenderPass(VkDevice device,
+                                                       const VkRenderPassCreateInfo *pCreateInfo,
+                                                       const VkAllocationCallbacks *pAllocator,
+                                                       VkRenderPass *pRenderPass)
+{
+    fmk_vk_device *owner = fmk_vk_device_of(device);
+    bool has_color = false;
+    for (uint32_t i = 0; i < pCreateInfo->subpassCount; i++) {
+        has_color |= pCreateInfo->pSubpasses[i].colorAttachmentCount > 0;
+    }
+    const VkResult result =
+        owner->next.CreateRenderPass(device, pCreateInfo, pAllocator, pRenderPass);
+    return note_render_pass(owner, result, pRenderPass, has_color);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRenderPass2(VkDevice device,
+                                                        const VkRenderPassCreateInfo2 *pCreateInfo,
+                                                        const VkAllocationCallbacks *pAllocator,
+                                                        VkRenderPass *pRenderPass)
+{
+    fmk_vk_device *owner = fmk_vk_device_of(device);
+    bool has_color = false;
+    for (uint32_t i = 0; i < pCreateInfo->subpassCount; i++) {
+        has_color |= pCreateInfo->pSubpasses[i].colorAttachmentCount > 0;
+    }
+    const VkResult result =
+        owner->next.CreateRenderPass2(device, pCreateInfo, pAllocator, pRenderPass);
+    return note_render_pass(owner, result, pRenderPass, has_color);
+}
+
+static void begin_render_pass(fmk_vk_commands *commands, VkRenderPass pass)
+{
+    const bool depth_only =
+        atomic_load(depth_pass_place(commands->device, pass)) == FMK_VK_HANDLE(pass);
+    fmk_list_begin_pass(&commands->list, depth_only ? FMK_PASS_DEPTH_ONLY : 0);
+}
+
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBeginRenderPass(VkCommandBuffer commandBuffer,
+                                                     const VkRenderPassBeginInfo *pRenderPassBegin,
+                                                     VkSubpassContents contents)
+{
+    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
+    begin_render_pass(commands, pRenderPassBegin->renderPass);
+    commands->device->next.CmdBeginRenderPass(commandBuffer, pRenderPassBegin, contents);
+}
+
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBeginRenderPass2(VkCommandBuffer commandBuffer,
+                                                      const VkRenderPassBeginInfo *pRenderPassBegin,
+                                                      const VkSubpassBeginInfo *pSubpassBeginInfo)
+{
+    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
+    begin_render_pass(commands, pRenderPassBegin->renderPass);
+    commands->device->next.CmdBeginRenderPass2(commandBuffer, pRenderPassBegin, pSubpassBeginInfo);
+}
+
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdEndRenderPass(VkCommandBuffer commandBuffer)
+{
+    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
+    commands->device->next.CmdEndRenderPass(commandBuffer);
+    fmk_list_end_pass(&commands->list, 0);
+}
+
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdEndRenderPass2(VkCommandBuffer commandBuffer,
+                                                    const VkSubpassEndInfo *pSubpassEndInfo)
+{
+    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
+    commands->device->next.CmdEndRenderPass2(commandBuffer, pSubpassEndInfo);
+    fmk_list_end_pass(&commands->list, 0);
+}
+
+/* ---- Dynamic rendering ---- */
+
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBeginRendering(VkCommandBuffer commandBuffer,
+                                                    const VkRenderingInfo *pRenderingInfo)
+{
+    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
+    const uint32_t flags =
+        (pRenderingInfo->colorAttachmentCount ? 0u : FMK_PASS_DEPTH_ONLY) |
+        (pRenderingInfo->flags & VK_RENDERING_RESUMING_BIT ? FMK_PASS_RESUMING : 0u);
+    commands->suspends = pRenderingInfo->flags & VK_RENDERING_SUSPENDING_BIT;
+    fmk_list_begin_pass(&commands->list, flags);
+    commands->device->next.CmdBeginRendering(commandBuffer, pRenderingInfo);
+}
+
+static void end_rendering(fmk_vk_commands *commands)
+{
+    fmk_list_end_pass(&commands->list, commands->suspends ? FMK_PASS_SUSPENDING : 0);
+}
+
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdEndRendering(VkCommandBuffer commandBuffer)
+{
+    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
+    commands->device->next.CmdEndRendering(commandBuffer);
+    end_rendering(commands);
+}
+
+#ifdef VK_KHR_maintenance10
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdEndRendering2KHR(
+    VkCommandBuffer commandBuffer, const VkRenderingEndInfoKHR *pRenderingEndInfo)
+{
+    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
+    commands->device->next.CmdEndRendering2KHR(commandBuffer, pRenderingEndInfo);
+    end_rendering(commands);
+}
+#endif
+
+/* ---- Video ---- */
+
+#ifdef VK_KHR_video_queue
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBeginVideoCodingKHR(
+    VkCommandBuffer commandBuffer, const VkVideoBeginCodingInfoKHR *pBeginInfo)
+{
+    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
+    fmk_list_set_in_video(&commands->list, true);
+    commands->device->next.CmdBeginVideoCodingKHR(commandBuffer, pBeginInfo);
+}
+
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdEndVideoCodingKHR(
+    VkCommandBuffer commandBuffer, const VkVideoEndCodingInfoKHR *pEndCodingInfo)
+{
+    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
+    commands->device->next.CmdEndVideoCodingKHR(commandBuffer, pEndCodingInfo);
+    fmk_list_set_in_video(&commands->list, false);
+}
+#endif
