@@ -94,6 +94,17 @@ bool fmk_outline_next_doubt(const fmk_verdict *verdict, fmk_doubt doubt, fmk_nod
     return true;
 }
 
+uint32_t fmk_outline_widen(const fmk_verdict *verdict, uint32_t scope, uint32_t command)
+{
+    for (; scope != FMK_NONE; scope = verdict->scopes.items[scope].parent) {
+        const fmk_scope *held = &verdict->scopes.items[scope];
+        if (command >= held->first_command && command - held->first_command < held->command_count) {
+            break;
+        }
+    }
+    return scope;
+}
+
 const fmk_execution *fmk_outline_execution(const fmk_verdict *verdict, uint32_t command)
 {
     return &verdict->executions.items[verdict->commands.items[command].execution];
@@ -130,6 +141,12 @@ bool fmk_outline_is_only_a_request(const fmk_verdict *verdict)
 {
     return verdict->cause == FMK_CAUSE_UNKNOWN &&
            verdict->incident->run.trigger == FMK_TRIGGER_REQUEST;
+}
+
+bool fmk_outline_progress_is_stale(const fmk_verdict *verdict)
+{
+    const uint32_t flags = verdict->device ? verdict->device->flags : 0;
+    return (flags & FMK_DEVICE_STALE_WORDS) && !(flags & FMK_DEVICE_STALLED);
 }
 
 uint64_t fmk_outline_frame(const fmk_verdict *verdict)

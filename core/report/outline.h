@@ -35,6 +35,8 @@ typedef enum fmk_doubt {
 /* Moves `run`, which starts as all zero, to the next such stretch of one scope in one lane. */
 bool fmk_outline_next_doubt(const fmk_verdict *verdict, fmk_doubt doubt, fmk_node *run);
 
+/* The innermost of `scope` and its ancestors that holds the command, or FMK_NONE. */
+uint32_t fmk_outline_widen(const fmk_verdict *verdict, uint32_t scope, uint32_t command);
 const fmk_execution *fmk_outline_execution(const fmk_verdict *verdict, uint32_t command);
 /* A fact of the verdict's device, or else of the run. Null if it is missing or empty. */
 const char *fmk_outline_fact(const fmk_verdict *verdict, const char *key);
@@ -43,6 +45,8 @@ const char *fmk_outline_api(const fmk_verdict *verdict);
 const char *fmk_outline_precision(const fmk_verdict *verdict);
 /* The application asked for the dump, and nothing in it shows a failure. */
 bool fmk_outline_is_only_a_request(const fmk_verdict *verdict);
+/* The GPU may have gone on after its progress was last seen, so no precision can place it. */
+bool fmk_outline_progress_is_stale(const fmk_verdict *verdict);
 /* The frame of the likeliest suspect, or else of the dump. */
 uint64_t fmk_outline_frame(const fmk_verdict *verdict);
 /* "semaphore", "event" or "fence". */

@@ -24,7 +24,10 @@ static void put_run(fmk_page *page)
     fmk_page_field(page, "Run");
     fmk_page_name(page, app ? app : "unknown application");
     put_fact(page, ", build ", FMK_FACT_BUILD);
-    fmk_page_printf(page, ", frame %" PRIu64, fmk_outline_frame(page->verdict));
+    const uint64_t frame = fmk_outline_frame(page->verdict);
+    if (frame) { /* zero is also what a program has that never presents */
+        fmk_page_printf(page, ", frame %" PRIu64, frame);
+    }
     if (precision) {
         fmk_page_printf(page, ", %s precision", precision);
     }
@@ -81,7 +84,8 @@ void fmk_text_context(fmk_page *page)
 static bool could_be_narrower(const fmk_verdict *verdict)
 {
     const fmk_device_state *device = verdict->device;
-    if (!device || device->precision != FMK_PRECISION_LIGHT || FMK_LENGTH(verdict->suspects) == 0) {
+    if (!device || device->precision != FMK_PRECISION_LIGHT || FMK_LENGTH(verdict->suspects) == 0 ||
+        fmk_outline_progress_is_stale(verdict)) {
         return false;
     }
     const fmk_command *likeliest = &verdict->commands.items[verdict->suspects.items[0].command];

@@ -27,18 +27,41 @@ static const char *cause_words(const fmk_verdict *verdict)
     }
 }
 
-/* "in" blames a place, so it is kept for causes that the work there can have. */
-static const char *place_words(const fmk_verdict *verdict, uint32_t scope)
+/* The innermost scope that holds every suspect, or FMK_NONE. */
+static uint32_t shared_scope(const fmk_verdict *verdict)
 {
-    if (fmk_outline_is_only_a_request(verdict) || verdict->cause == FMK_CAUSE_PROCESS_DIED) {
-        return " during ";
-    }
+    uint32_t scope = verdict->commands.items[verdict->suspects.items[0].command].scope;
     for (uint32_t i = 1; i < FMK_LENGTH(verdict->suspects); i++) {
-        if (verdict->commands.items[verdict->suspects.items[i].command].scope != scope) {
-            return ", likeliest in ";
-        }
+        scope = fmk_outline_widen(verdict, scope, verdict->suspects.items[i].command);
     }
-    return " in ";
+    return scope;
+}
+
+static void put_place(fmk_page *page)
+{
+    const fmk_verdict *verdict = page->verdict;
+    const uint32_t suspect = verdict->suspects.items[0].command;
+    const uint32_t shared = shared_scope(verdict);
+    uint32_t scope = verdict->commands.items[suspect].scope;
+
+    /* Without a fault nothing is blamed, and without fresh progress nothing is likeliest. */
+    if (fmk_outline_is_only_a_request(verdict) || verdict->cause == FMK_CAUSE_PROCESS_DIED) {
+        fmk_page_printf(page, " during ");
+        scope = shared;
+    } else if (scope == shared || fmk_outline_progress_is_stale(verdict)) {
+        fmk_page_printf(page, " in ");
+        scope = shared;
+    } else {
+        fmk_page_printf(page, ", likeliest in ");
+    }
+
+    if (scope != FMK_NONE) {
+        fmk_page_path(page, scope, 0);
+        return;
+    }
+    const fmk_execution *execution = fmk_outline_execution(verdict, suspect);
+    fmk_page_printf(page, "submission %u of ", execution->entry->submission);
+    fmk_page_name(page, verdict->lanes.items[execution->lane].name);
 }
 
 static void put_cause_and_place(fmk_page *page)
@@ -48,20 +71,9 @@ static void put_cause_and_place(fmk_page *page)
     if (verdict->fault.present && verdict->fault.access != FMK_ACCESS_UNKNOWN) {
         fmk_page_printf(page, " (%s)", fmk_access_name(verdict->fault.access));
     }
-    if (FMK_LENGTH(verdict->suspects) == 0) {
-        return;
+    if (FMK_LENGTH(verdict->suspects)) {
+        put_place(page);
     }
-
-    const uint32_t suspect = verdict->suspects.items[0].command;
-    const uint32_t scope = verdict->commands.items[suspect].scope;
-    fmk_page_printf(page, "%s", place_words(verdict, scope));
-    if (scope != FMK_NONE) {
-        fmk_page_path(page, scope, 0);
-        return;
-    }
-    const fmk_execution *execution = fmk_outline_execution(verdict, suspect);
-    fmk_page_printf(page, "submission %u of ", execution->entry->submission);
-    fmk_page_name(page, verdict->lanes.items[execution->lane].name);
 }
 
 static void put_device(fmk_page *page)

@@ -1,8 +1,6 @@
 # Suites for the faultmark command, which run it as its users do.
 
-if(WIN32 AND NOT TARGET VkLayer_faultmark)
-    return()
-elseif(WIN32)
+if(WIN32)
     fmk_add_test(cli_windows_test SOURCES windows_test.c LIBRARIES fmk_cli_platform fmk_dump_builder)
     add_dependencies(cli_windows_test faultmark)
     return()
@@ -10,7 +8,7 @@ endif()
 
 fmk_add_tool_test(cli_report_test report_test.py)
 
-if(TARGET VkLayer_faultmark AND TARGET VkLayer_faultmark_rig)
+if(TARGET VkLayer_faultmark_rig)
     fmk_add_tool_test(cli_run_test run_test.py ARGS ${CMAKE_COMMAND})
     # The demo must die of its fault, and the loader unloads drivers before leaks are looked for.
     set_property(TEST cli_run_test APPEND PROPERTY

@@ -104,6 +104,8 @@ class Demo(ToolTest):
                     self.assertEqual(len(report["suspects"]), 1)
                 else:
                     self.assertEqual(report["device"]["progress_words"], "copied")
+                    # A copy may be as old as the frame, whose first pass is not to blame.
+                    self.assertRegex(report["summary"], r"during Frame 4( / Lighting.*)?: ")
 
     def test_a_device_loss_is_told_once(self):
         for words in ("auto", "copy"):

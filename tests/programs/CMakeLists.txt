@@ -19,6 +19,6 @@ set_tests_properties(null_driver_test PROPERTIES
     ENVIRONMENT "${environment};VK_DRIVER_FILES=${PROJECT_BINARY_DIR}/null_driver.json")
 
 # A layer that was built with a sanitizer cannot be loaded into a program that was not.
-if(FAULTMARK_TOOLS AND TARGET VkLayer_faultmark AND NOT FAULTMARK_SANITIZER)
+if(FAULTMARK_TOOLS AND NOT FAULTMARK_SANITIZER)
     fmk_add_tool_test(applications_test applications_test.py LAUNCHER xvfb-run --auto-servernum)
 endif()

@@ -55,7 +55,8 @@ class Applications(ToolTest):
         variables = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LOADER_DEBUG": "layer"}
         result = self.execute(command, variables, status)
         output = result.stdout + result.stderr
-        self.assertTrue(f"Current Enables: {checks}" in output, "validation was not on")
+        enabled = re.findall(r"Current Enables: (\w+)", output)
+        self.assertEqual(set(enabled), {checks.removesuffix("_EXT")}, "validation was not on")
         if command[0] == self.faultmark:
             stack = result.stderr.rpartition("vkCreateDevice layer callstack")[2]
             layers = re.findall(r"VK_LAYER_(FAULTMARK|KHRONOS)_", stack)

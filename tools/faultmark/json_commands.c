@@ -130,13 +130,7 @@ static void join_runs(const fmk_verdict *verdict, fmk_doubt doubt, fmk_node *run
            fmk_outline_execution(verdict, next.first_command)->lane == lane) {
         run->end_command = next.end_command;
     }
-    while (run->scope != FMK_NONE) {
-        const fmk_scope *scope = &verdict->scopes.items[run->scope];
-        if (scope->first_command + scope->command_count >= run->end_command) {
-            break;
-        }
-        run->scope = scope->parent;
-    }
+    run->scope = fmk_outline_widen(verdict, run->scope, run->end_command - 1);
 }
 
 /* Single commands while they are few, then a range for each scope, then ranges across scopes. */

@@ -80,6 +80,11 @@ static bool set_out_folder(const char *option)
     if (error) {
         cli_say("cannot put dumps in %s: %s", folder, fmk_os_error_text(error).text);
     } else {
+        /* People read this path, so the current folder goes without its "/.". */
+        const size_t length = strlen(absolute.text);
+        if (length > 2 && strcmp(absolute.text + length - 2, "/.") == 0) {
+            absolute.text[length - 2] = '\0';
+        }
         platform_set_variable("FAULTMARK_OUT", absolute.text);
     }
     free(variable);
