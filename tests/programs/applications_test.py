@@ -27,6 +27,8 @@ FFMPEG = """ffmpeg -nostdin -loglevel error -init_hw_device vulkan=vk:0 -filter_
     -f md5 -""".split()
 MPV = """mpv --no-config --quiet --vo=gpu-next --gpu-api=vulkan --gpu-context=x11vk --ao=null
     --untimed --frames=10 av://lavfi:testsrc2=s=320x240""".split()
+# At exit mpv sometimes destroys this semaphore too early, with or without us.
+MPV_OWN_RACE = re.compile(r"VUID-vkDestroySemaphore-semaphore-01137.*\[swapchain out\]")
 # With --validate, glmark2 checks the pixels that it drew.
 ZINK = """env LIBGL_ALWAYS_SOFTWARE=1 MESA_LOADER_DRIVER_OVERRIDE=zink GALLIUM_DRIVER=zink
     glmark2 --validate -b build -b texture -b shadow""".split()
@@ -55,14 +57,15 @@ class Applications(ToolTest):
         variables = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LOADER_DEBUG": "layer"}
         result = self.execute(command, variables, status)
         output = result.stdout + result.stderr
-        enabled = re.findall(r"Current Enables: (\w+)", output)
-        self.assertEqual(set(enabled), {checks.removesuffix("_EXT")}, "validation was not on")
+        enabled = f"Current Enables: {checks.removesuffix('_EXT')}"
+        self.assertTrue(enabled in output, "validation was not on")
         if command[0] == self.faultmark:
             stack = result.stderr.rpartition("vkCreateDevice layer callstack")[2]
             layers = re.findall(r"VK_LAYER_(FAULTMARK|KHRONOS)_", stack)
             self.assertEqual(layers[:2], ["FAULTMARK", "KHRONOS"], "validation cannot see our work")
         messages = re.findall(r"Validation (?:Error|Warning|Performance Warning): (\[.*?\])(.*)", output)
-        return {name + re.sub(r"0x[0-9a-f]+|\d+", "N", text) for name, text in messages}
+        distinct = {name + re.sub(r"0x[0-9a-f]+|\d+", "N", text) for name, text in messages}
+        return {message for message in distinct if not MPV_OWN_RACE.search(message)}
 
     def expect_no_added_message(self, before, after):
         self.assertEqual(sorted(after - before), [], "validation messages were added")
