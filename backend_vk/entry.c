@@ -64,7 +64,8 @@ static PFN_vkVoidFunction get_global_proc_addr(const char *name)
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL fmk_vk_GetInstanceProcAddr(VkInstance instance,
                                                                     const char *pName)
 {
-    if (!instance) {
+    /* The loader asks its first layer for vkCreateInstance with the instance that is to be. */
+    if (!instance || strcmp(pName, "vkCreateInstance") == 0) {
         return pName ? get_global_proc_addr(pName) : NULL;
     }
     fmk_vk_instance *state = fmk_vk_instance_of(instance);
