@@ -22,6 +22,7 @@ add_library(fmk_report STATIC
     dump/incident.c
     dump/packing.c
     dump/reader.c
+    dump/removal.c
     dump/writer.c
     report/api.c
     report/cause.c

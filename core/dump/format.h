@@ -22,6 +22,7 @@ enum {
     FMK_DUMP_MAX_BYTES = 256 << 20,
     FMK_MAX_DEVICES = 32,
     FMK_NO_DEVICE = 255,
+    FMK_NO_PRECISION = 255, /* of a device that we did not record */
     FMK_SECTION_MAGIC = FMK_TAG(0xf5, 'S', 'E', 'C'),
 };
 
@@ -57,6 +58,7 @@ typedef enum fmk_trigger {
     FMK_TRIGGER_STALL = 2,
     FMK_TRIGGER_PROCESS_DIED = 3,
     FMK_TRIGGER_UNKNOWN = 4, /* never written: the section that says is damaged */
+    FMK_TRIGGER_LOG = 5,     /* never written: the incident was read from a text log */
 } fmk_trigger;
 
 /* Times that end in _ns are on the process's monotonic clock. */
@@ -339,5 +341,9 @@ static_assert(sizeof(fmk_dependency) == 4, "dump layout");
 #define FMK_FACT_LAUNCH                                                                            \
     "launch" /* the FAULTMARK_LAUNCH setting, by which a launcher knows its own */
 #define FMK_FACT_REASON "reason" /* given to fmk_dump */
+/* Those that a text log gives: */
+#define FMK_FACT_TIME "time"   /* as the log wrote it */
+#define FMK_FACT_ERROR "error" /* names the error, with nothing that varies between its reports */
+#define FMK_FACT_LOG "log"     /* sentences on which of its incidents was used, or why none */
 
 #endif

@@ -2,6 +2,7 @@
 #include "core/report/timeline.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 #define BYTES_PER_MIB (1024.0 * 1024.0)
 
@@ -56,20 +57,77 @@ static bool is_explained_as(const fmk_verdict *verdict, fmk_loss loss)
     return verdict->device && verdict->device->loss == (uint32_t)loss;
 }
 
+static fmk_fault fault_of(const fmk_finding_row *row)
+{
+    const bool is_power_of_two = row->extra && (row->extra & (row->extra - 1)) == 0;
+    return (fmk_fault){
+        .present = true,
+        .address = row->value,
+        .precision_bytes = is_power_of_two ? row->extra : 1,
+        .access = row->detail <= FMK_ACCESS_EXECUTE ? (fmk_access)row->detail : FMK_ACCESS_UNKNOWN,
+        .source = (fmk_source)row->source,
+    };
+}
+
+/* A kernel gives the GPU's 48 bits, which an API may extend by their sign. */
+static uint64_t without_sign_extension(uint64_t address)
+{
+    const int sign_bit = 47;
+    const bool extended = address >> sign_bit == UINT64_MAX >> sign_bit;
+    return extended ? address & ((UINT64_C(2) << sign_bit) - 1) : address;
+}
+
+static bool is_same_address(const fmk_fault *a, const fmk_fault *b)
+{
+    return (without_sign_extension(a->address) ^ without_sign_extension(b->address)) <
+           FMK_MAX(a->precision_bytes, b->precision_bytes);
+}
+
+/* The first source stands. A log can complete it, and is shown where it disagrees. */
+static void compare_with_log(fmk_verdict *verdict, const fmk_fault *logged)
+{
+    fmk_fault *fault = &verdict->fault;
+    const char *first = fmk_source_name(fault->source);
+    if (!is_same_address(fault, logged)) {
+        fmk_add_reason(verdict,
+                       "The sources disagree. %s gives the address 0x%" PRIx64
+                       ", and the log 0x%" PRIx64 " (%s access).",
+                       first, fault->address, logged->address, fmk_access_name(logged->access));
+    } else if (fault->access && logged->access && fault->access != logged->access) {
+        fmk_add_reason(verdict,
+                       "The sources disagree. %s gives the access as %s, and the log as %s.", first,
+                       fmk_access_name(fault->access), fmk_access_name(logged->access));
+    } else {
+        fault->access = fault->access ? fault->access : logged->access;
+        fmk_add_reason(verdict, "%s and the log give the same address.", first);
+    }
+}
+
+static void compare_sources(fmk_verdict *verdict)
+{
+    const fmk_incident *incident = verdict->incident;
+    for (uint32_t i = 0; i < FMK_LENGTH(incident->findings); i++) {
+        const fmk_finding_row *row = &incident->findings.items[i].row;
+        if (row->source == verdict->fault.source) {
+            continue;
+        }
+        if (row->kind == FMK_FINDING_ADDRESS && row->source == FMK_SOURCE_LOG) {
+            const fmk_fault logged = fault_of(row);
+            compare_with_log(verdict, &logged);
+        } else if (row->kind == FMK_FINDING_NO_FAULT) {
+            fmk_add_reason(verdict, "The sources disagree. %s gives a page fault. %s saw none.",
+                           fmk_source_name(verdict->fault.source),
+                           fmk_source_name((fmk_source)row->source));
+        }
+    }
+}
+
 static bool find_page_fault(fmk_verdict *verdict)
 {
     const fmk_finding *finding = fmk_incident_finding(verdict->incident, FMK_FINDING_ADDRESS);
     if (finding) {
-        const uint64_t precision = finding->row.extra;
-        const bool is_power_of_two = precision && (precision & (precision - 1)) == 0;
-        verdict->fault = (fmk_fault){
-            .present = true,
-            .address = finding->row.value,
-            .precision_bytes = is_power_of_two ? precision : 1,
-            .access = finding->row.detail <= FMK_ACCESS_EXECUTE ? (fmk_access)finding->row.detail
-                                                                : FMK_ACCESS_UNKNOWN,
-            .source = (fmk_source)finding->row.source,
-        };
+        verdict->fault = fault_of(&finding->row);
+        compare_sources(verdict);
         return true;
     }
     if (is_explained_as(verdict, FMK_LOSS_PAGE_FAULT)) {
@@ -224,6 +282,9 @@ static bool find_hang(fmk_verdict *verdict)
 
 static bool was_provably_idle(const fmk_verdict *verdict)
 {
+    if (verdict->incident->run.trigger == FMK_TRIGGER_LOG) {
+        return false; /* a log lists only some of the work */
+    }
     for (uint32_t i = 0; i < FMK_LENGTH(verdict->commands); i++) {
         const fmk_command *command = &verdict->commands.items[i];
         const fmk_entry *entry = verdict->executions.items[command->execution].entry;

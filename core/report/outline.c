@@ -149,6 +149,11 @@ bool fmk_outline_progress_is_stale(const fmk_verdict *verdict)
     return (flags & FMK_DEVICE_STALE_WORDS) && !(flags & FMK_DEVICE_STALLED);
 }
 
+bool fmk_outline_is_a_log(const fmk_verdict *verdict)
+{
+    return verdict->incident->run.trigger == FMK_TRIGGER_LOG;
+}
+
 uint64_t fmk_outline_frame(const fmk_verdict *verdict)
 {
     if (FMK_LENGTH(verdict->suspects) == 0) {

@@ -47,6 +47,8 @@ const char *fmk_outline_precision(const fmk_verdict *verdict);
 bool fmk_outline_is_only_a_request(const fmk_verdict *verdict);
 /* The GPU may have gone on after its progress was last seen, so no precision can place it. */
 bool fmk_outline_progress_is_stale(const fmk_verdict *verdict);
+/* It was read from a text log, which numbers no submissions and may lack the frame. */
+bool fmk_outline_is_a_log(const fmk_verdict *verdict);
 /* The frame of the likeliest suspect, or else of the dump. */
 uint64_t fmk_outline_frame(const fmk_verdict *verdict);
 /* "semaphore", "event" or "fence". */

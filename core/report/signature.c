@@ -46,6 +46,11 @@ void fmk_sign_verdict(fmk_verdict *verdict)
     } else if (verdict->cause == FMK_CAUSE_BLOCKED) {
         hash = mix_name(verdict->waits.items[0].outcome, verdict->waits.items[0].name);
     }
+    /* A log often names no place, so the driver's own name for the error tells bugs apart. */
+    const char *error = fmk_incident_fact(verdict->incident, FMK_NO_DEVICE, FMK_FACT_ERROR);
+    if (error) {
+        hash = fmk_hash(error, strlen(error), hash + verdict->fault.access);
+    }
     verdict->signature = fmk_arena_printf(&verdict->arena, "%d:%s:%016" PRIx64, SIGNATURE_VERSION,
                                           fmk_cause_name(verdict->cause), hash);
 }

@@ -53,7 +53,9 @@ static void put_suspects(fmk_page *page)
     }
     if (count == 0) {
         fmk_page_field(page, label);
-        fmk_page_printf(page, "None.");
+        fmk_page_printf(page, "%s",
+                        fmk_outline_is_a_log(verdict) ? "Unknown: the log names no running work."
+                                                      : "None.");
         fmk_page_end_field(page);
         return;
     }

@@ -24,10 +24,14 @@ static void put_run(fmk_page *page)
     fmk_page_field(page, "Run");
     fmk_page_name(page, app ? app : "unknown application");
     put_fact(page, ", build ", FMK_FACT_BUILD);
+    if (fmk_outline_is_a_log(page->verdict) && page->verdict->incident->run.process_id) {
+        fmk_page_printf(page, ", process %u", page->verdict->incident->run.process_id);
+    }
     const uint64_t frame = fmk_outline_frame(page->verdict);
     if (frame) { /* zero is also what a program has that never presents */
         fmk_page_printf(page, ", frame %" PRIu64, frame);
     }
+    put_fact(page, ", at ", FMK_FACT_TIME);
     if (precision) {
         fmk_page_printf(page, ", %s precision", precision);
     }
@@ -71,6 +75,12 @@ static void put_pairs(fmk_page *page, const char *label, fmk_object_kind kind)
 void fmk_text_context(fmk_page *page)
 {
     put_run(page);
+    const char *log = fmk_outline_fact(page->verdict, FMK_FACT_LOG);
+    if (log) {
+        fmk_page_field(page, "Log");
+        fmk_page_sentence(page, log);
+        fmk_page_end_field(page);
+    }
     put_pairs(page, "Context", FMK_OBJECT_ANNOTATION);
     if (page->options->all) {
         put_pairs(page, "Facts", FMK_OBJECT_FACT);

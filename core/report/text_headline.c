@@ -20,6 +20,10 @@ static const char *cause_words(const fmk_verdict *verdict)
         return "Requested dump";
     case FMK_TRIGGER_DEVICE_LOST:
         return "Device lost (cause unknown)";
+    case FMK_TRIGGER_LOG:
+        return verdict->device && verdict->device->loss == FMK_LOSS_DRIVER_ERROR
+                   ? "Driver error (cause unknown)"
+                   : "Device lost (cause unknown)";
     case FMK_TRIGGER_STALL:
         return "GPU stall (cause unknown)";
     default:
@@ -60,7 +64,9 @@ static void put_place(fmk_page *page)
         return;
     }
     const fmk_execution *execution = fmk_outline_execution(verdict, suspect);
-    fmk_page_printf(page, "submission %u of ", execution->entry->submission);
+    if (!fmk_outline_is_a_log(verdict)) {
+        fmk_page_printf(page, "submission %u of ", execution->entry->submission);
+    }
     fmk_page_name(page, verdict->lanes.items[execution->lane].name);
 }
 

@@ -91,7 +91,8 @@ static void end_row_with_command(tree *view, uint32_t index)
         fmk_page_object(page, " at", command->mark, 0);
     }
     const uint32_t submission = fmk_outline_execution(page->verdict, index)->entry->submission;
-    if (page->options->all && submission != view->submission) {
+    if (page->options->all && submission != view->submission &&
+        !fmk_outline_is_a_log(page->verdict)) {
         fmk_page_printf(page, "  [submission %u]", submission);
         view->submission = submission;
     }
@@ -309,8 +310,10 @@ static void put_lane(fmk_page *page, const fmk_lane *lane, uint32_t row_limit)
     fmk_node root = fmk_outline_root(lane);
     const uint32_t focus = focus_of(page->verdict, &root);
     root = skip_wrapper(page->verdict, root, focus);
-    fmk_page_printf(page, ", submission %u",
-                    fmk_outline_execution(page->verdict, focus)->entry->submission);
+    if (!fmk_outline_is_a_log(page->verdict)) {
+        fmk_page_printf(page, ", submission %u",
+                        fmk_outline_execution(page->verdict, focus)->entry->submission);
+    }
     if (root.scope != FMK_NONE) {
         fmk_page_printf(page, ", in ");
         fmk_page_path(page, root.scope, 0);

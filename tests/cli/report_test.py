@@ -47,7 +47,7 @@ class Usage(ToolTest):
             (["report", "--jsno", "x"], "unknown option '--jsno'"),
             (["report", "x", "-json"], "unknown option '-json'"),
             (["report", "--all", "-json", "x"], "unknown option '-json'"),
-            (["report", "a", "b"], "one dump, and got 2"),
+            (["report", "a", "b"], "one dump or log, and got 2"),
             (["run", "--precision", "exatc", "--", "true"], "not 'exatc'"),
             (["run", "--out"], "--out needs a value"),
             (["run", "--"], "name a program"),

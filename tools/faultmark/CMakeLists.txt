@@ -5,6 +5,7 @@ fmk_target(fmk_cli_platform)
 target_link_libraries(fmk_cli_platform PUBLIC fmk_core $<$<BOOL:${WIN32}>:shell32>)
 
 add_executable(faultmark
+    input.c
     json.c
     json_commands.c
     json_report.c
@@ -13,7 +14,7 @@ add_executable(faultmark
     report.c
     run.c)
 fmk_target(faultmark)
-target_link_libraries(faultmark PRIVATE fmk_cli_platform fmk_jansson)
+target_link_libraries(faultmark PRIVATE fmk_cli_platform fmk_jansson fmk_logs)
 
 # Relative, so that an installation can move.
 set(manifest VkLayer_faultmark.json)

@@ -2,6 +2,8 @@
 #include "tools/faultmark/json_report.h"
 
 #include "core/report/outline.h"
+#include "core/report/text.h"
+#include "tools/faultmark/cli.h"
 
 enum {
     SCHEMA_VERSION = 1
@@ -24,10 +26,9 @@ static json_t *sentences(const char *const *texts, uint32_t count)
 static const char *trigger_name(uint32_t trigger)
 {
     static const char *const names[] = {
-        [FMK_TRIGGER_REQUEST] = "request",
-        [FMK_TRIGGER_DEVICE_LOST] = "device_lost",
-        [FMK_TRIGGER_STALL] = "stall",
-        [FMK_TRIGGER_PROCESS_DIED] = "process_died",
+        [FMK_TRIGGER_REQUEST] = "request", [FMK_TRIGGER_DEVICE_LOST] = "device_lost",
+        [FMK_TRIGGER_STALL] = "stall",     [FMK_TRIGGER_PROCESS_DIED] = "process_died",
+        [FMK_TRIGGER_UNKNOWN] = "unknown", [FMK_TRIGGER_LOG] = "log",
     };
     return trigger < FMK_COUNT(names) ? names[trigger] : "unknown";
 }
@@ -123,14 +124,40 @@ static json_t *context(const fmk_verdict *verdict)
     return value;
 }
 
-void json_report_write(const fmk_report *report, bool all)
+static json_t *text_log(const fmk_verdict *verdict, const json_log *log)
 {
-    const fmk_verdict *verdict = fmk_report_verdict(report);
+    if (!log->present) {
+        return json_null();
+    }
+    json_t *value = json_object();
+    json_object_set_new(value, "incidents", json_from_u64(log->incidents));
+    json_object_set_new(value, "line", log->line ? json_from_u64(log->line) : json_null());
+    json_object_set_new(value, "time", fact(verdict, FMK_FACT_TIME));
+    json_object_set_new(value, "error", fact(verdict, FMK_FACT_ERROR));
+    json_object_set_new(value, "tied_by", json_from_text(log->tied_by));
+    json_object_set_new(value, "summary", fact(verdict, FMK_FACT_LOG));
+    return value;
+}
+
+static json_t *summary(const fmk_verdict *verdict)
+{
+    fmk_buffer text = {0};
+    fmk_text_summary(verdict, &text);
+    if (text.failed) {
+        cli_out_of_memory();
+    }
+    json_t *value = json_string((const char *)text.bytes);
+    fmk_buffer_free(&text);
+    return value;
+}
+
+void json_report_write(const fmk_verdict *verdict, const json_log *log, bool all)
+{
     json_document document = json_document_begin();
     json_document_member(&document, "schema", json_integer(SCHEMA_VERSION));
-    json_document_member(&document, "cause", json_string(fmk_report_cause(report)));
-    json_document_member(&document, "signature", json_string(fmk_report_signature(report)));
-    json_document_member(&document, "summary", json_string(fmk_report_summary(report)));
+    json_document_member(&document, "cause", json_string(fmk_cause_name(verdict->cause)));
+    json_document_member(&document, "signature", json_string(verdict->signature));
+    json_document_member(&document, "summary", summary(verdict));
     json_document_member(&document, "trigger",
                          json_string(trigger_name(verdict->incident->run.trigger)));
     json_document_member(&document, "fault", fault(&verdict->fault));
@@ -140,6 +167,7 @@ void json_report_write(const fmk_report *report, bool all)
                          sentences(verdict->notes.items, FMK_LENGTH(verdict->notes)));
     json_document_member(&document, "device", device(verdict));
     json_document_member(&document, "context", context(verdict));
+    json_document_member(&document, "log", text_log(verdict, log));
 
     json_document_begin_array(&document, "waits");
     for (uint32_t i = 0; i < FMK_LENGTH(verdict->waits); i++) {

@@ -2,11 +2,19 @@
 #ifndef FMK_TOOLS_FAULTMARK_JSON_REPORT_H
 #define FMK_TOOLS_FAULTMARK_JSON_REPORT_H
 
-#include "core/report/api.h"
+#include "core/report/verdict.h"
 #include "tools/faultmark/json.h"
 
+/* The text log that the report is of, or that was given with its dump. */
+typedef struct json_log {
+    bool present;
+    uint64_t incidents;
+    uint64_t line;       /* where the incident that was used starts, or zero */
+    const char *tied_by; /* or null */
+} json_log;
+
 /* Prints to standard output. Without `all`, large dumps are folded into ranges. */
-void json_report_write(const fmk_report *report, bool all);
+void json_report_write(const fmk_verdict *verdict, const json_log *log, bool all);
 
 /* The members that are lists of commands: suspects, possible, recently_finished and queues. */
 void json_report_commands(json_document *document, const fmk_verdict *verdict, bool all);

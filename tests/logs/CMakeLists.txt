@@ -1,0 +1,14 @@
+# Suites for text logs: the library on every platform, and the command on the host.
+
+fmk_add_test(logs_test SOURCES grammar_test.c reading.c LIBRARIES fmk_logs)
+fmk_add_test(logs_forms_test SOURCES forms_test.c reading.c LIBRARIES fmk_logs)
+foreach(suite logs_test logs_forms_test)
+    target_compile_definitions(${suite} PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
+endforeach()
+
+if(NOT WIN32)
+    add_executable(logs_write_dump write_dump.c)
+    fmk_target(logs_write_dump)
+    target_link_libraries(logs_write_dump PRIVATE fmk_report)
+    fmk_add_tool_test(logs_command_test command_test.py)
+endif()

@@ -1,0 +1,158 @@
+/* The amdgpu kernel driver, and what RADV and vkd3d-proton print when they learn of its faults. */
+#include "tools/logs/reader.h"
+
+enum {
+    PAGE_BYTES = 4096,
+    STATUS_WRITE = 1 << 18, /* the RW field of VM_L2_PROTECTION_FAULT_STATUS */
+};
+
+static log_event *begin_fault(log_reader *reader, const log_match *match)
+{
+    log_event *event = log_begin(reader, match, LOG_AMDGPU, "amdgpu", LOG_FAULT);
+    log_name_error(event, "amdgpu page fault");
+    return event;
+}
+
+static void read_fault(log_reader *reader, const log_match *match)
+{
+    begin_fault(reader, match);
+}
+
+/* An excerpt may lack the fault's first line. */
+static log_event *fault_without_address(log_reader *reader, const log_match *match)
+{
+    log_event *event = log_extend(reader, match, LOG_AMDGPU, LOG_FAULT);
+    return event && !event->has_address ? event : begin_fault(reader, match);
+}
+
+static void read_address(log_reader *reader, const log_match *match)
+{
+    log_set_address(fault_without_address(reader, match), match->numbers[0], PAGE_BYTES);
+}
+
+/* These wordings are too common to start an event. */
+static void read_old_address(log_reader *reader, const log_match *match)
+{
+    log_set_address(log_extend(reader, match, LOG_AMDGPU, LOG_FAULT), match->numbers[0],
+                    PAGE_BYTES);
+}
+
+/* Before Vega the driver gives a page's number. */
+static void read_page_number(log_reader *reader, const log_match *match)
+{
+    log_match page;
+    if (log_match_near(match, "at page %d, %w from", &page)) {
+        log_event *event = fault_without_address(reader, match);
+        log_set_address(event, page.numbers[0] * PAGE_BYTES, PAGE_BYTES);
+        log_set_access(event, page.texts[0]);
+    }
+}
+
+static void read_process(log_reader *reader, const log_match *match)
+{
+    log_set_process(log_extend(reader, match, LOG_AMDGPU, LOG_HANG), match->numbers[0],
+                    match->texts[0]);
+}
+
+/* An earlier fault clears the register, and the driver then prints zero for every field. */
+static void read_status(log_reader *reader, const log_match *match)
+{
+    log_event *event = log_extend(reader, match, LOG_AMDGPU, LOG_FAULT);
+    if (event && match->numbers[0]) {
+        event->code = (uint32_t)match->numbers[0];
+        event->access = event->code & STATUS_WRITE ? FMK_ACCESS_WRITE : FMK_ACCESS_READ;
+    }
+}
+
+static void read_client(log_reader *reader, const log_match *match)
+{
+    log_event *event = log_extend(reader, match, LOG_AMDGPU, LOG_FAULT);
+    if (event && event->code) {
+        log_name_error(event, "amdgpu page fault from %.*s", match->texts[0].length,
+                       match->texts[0].text);
+    }
+}
+
+static void read_timeout(log_reader *reader, const log_match *match)
+{
+    const bool soft = log_span_holds(match->texts[1], "but soft recovered");
+    if (!soft && !log_span_holds(match->texts[1], "signaled")) {
+        return;
+    }
+    log_event *event = log_begin(reader, match, LOG_AMDGPU, "amdgpu", LOG_HANG);
+    /* Which of the rings of one kind took the work is chance. */
+    const char *ring = match->texts[0].text;
+    log_name_error(event, "amdgpu %.*s timeout", (int)strcspn(ring, "_0123456789 "), ring);
+    event->recovered = soft;
+}
+
+static void read_recovery(log_reader *reader, const log_match *match)
+{
+    (void)match;
+    if (reader->event.family == LOG_AMDGPU) {
+        reader->event.recovered = true;
+    }
+}
+
+static void read_echoed_fault(log_reader *reader, const log_match *match)
+{
+    log_event *event = begin_fault(reader, match);
+    log_match address;
+    event->follows = true;
+    if (log_match_near(match, "address %x.", &address)) {
+        log_set_address(event, address.numbers[0], PAGE_BYTES);
+    }
+}
+
+/* vkd3d-proton repeats VK_EXT_device_fault, from any vendor's driver. */
+static void read_translated_fault(log_reader *reader, const log_match *match)
+{
+    log_event *event = log_begin(reader, match, LOG_ENGINE, NULL, LOG_FAULT);
+    log_name_error(event, "page fault");
+    log_set_address(event, match->numbers[0], PAGE_BYTES);
+}
+
+static void read_lost_context(log_reader *reader, const log_match *match)
+{
+    const bool guilty = log_span_holds(match->texts[0], "is guilty");
+    const bool innocent = log_span_holds(match->texts[0], "is innocent");
+    log_event *event =
+        log_begin(reader, match, LOG_AMDGPU, "amdgpu", guilty ? LOG_HANG : LOG_NOTICE);
+    event->follows = true;
+    event->loss = innocent ? FMK_LOSS_RESET : event->loss;
+    log_name_error(event, "amdgpu context lost");
+}
+
+static void read_chip(log_reader *reader, const log_match *match)
+{
+    /* A machine with two AMD GPUs names both, and a fault's line names neither. */
+    fmk_line *gpu = &reader->setting.gpu[LOG_AMDGPU];
+    snprintf(gpu->text, sizeof gpu->text, "AMD %.*s", *gpu->text ? 3 : match->texts[0].length,
+             *gpu->text ? "GPU" : match->texts[0].text);
+}
+
+const log_rule log_amdgpu_rules[] = {
+    {"page fault (src_id:", read_fault},
+    {"GPU fault detected: %d", read_fault},
+    {"in page starting at address %X", read_address},
+    {"in page starting at address %x from", read_address},
+    {"at page %X from", read_old_address},
+    {"at address %X from", read_old_address},
+    {"VM fault (%x, vmid", read_page_number},
+    {"process %s pid %d thread", read_process},
+    {"Process information: process %s pid %d thread", read_process},
+    {"Process %s pid %d thread", read_process},
+    {"L2_PROTECTION_FAULT_STATUS: %x", read_status},
+    {"L2_PROTECTION_FAULT_STATUS_LO32: %x", read_status},
+    {"UTCL2 client ID: %s (0x", read_client},
+    {"CLIENT_ID: (%s) 0x", read_client},
+    {"ring %w timeout, %r", read_timeout},
+    {"Ring %w reset succeeded", read_recovery},
+    {"GPU reset(%d) succeeded", read_recovery},
+    {"GPUVM fault detected at", read_echoed_fault},
+    {"Received fault in address %X", read_translated_fault},
+    {"The CS has been cancelled because the context is lost%r", read_lost_context},
+    {"The CS has cancelled because the context is lost%r", read_lost_context},
+    {"initializing kernel modesetting (%w 0x1002:", read_chip},
+    {0},
+};

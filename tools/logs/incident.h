@@ -1,0 +1,13 @@
+/* Adds rows to an incident, copying their texts into its arena. */
+#ifndef FMK_TOOLS_LOGS_INCIDENT_H
+#define FMK_TOOLS_LOGS_INCIDENT_H
+
+#include "core/dump/incident.h"
+
+/* A log's incident has one device, whose index is zero. */
+void log_add_object(fmk_incident *incident, fmk_object_state state, const char *name,
+                    const char *data);
+void log_add_note(fmk_incident *incident, const char *sentence);
+void log_add_finding(fmk_incident *incident, fmk_finding_row row, const char *text);
+
+#endif

@@ -1,0 +1,47 @@
+/* Text logs as a source of incidents. docs/logs.md lists what is understood. */
+#ifndef FMK_TOOLS_LOGS_LOGS_H
+#define FMK_TOOLS_LOGS_LOGS_H
+
+#include <stdio.h>
+
+#include "core/dump/incident.h"
+#include "core/os/os.h"
+#include "faultmark/faultmark.h"
+
+typedef enum log_clock {
+    LOG_CLOCK_NONE,
+    LOG_CLOCK_UPTIME,
+    LOG_CLOCK_UTC,
+    LOG_CLOCK_LOCAL,  /* a calendar time without its zone: good for intervals only */
+    LOG_CLOCK_DELTAS, /* the sum of the steps from line to line: likewise */
+} log_clock;
+
+typedef struct log_time {
+    log_clock clock;
+    int64_t ms;
+    char text[48]; /* as the log wrote it */
+} log_time;
+
+/* Where in its log an incident starts. */
+typedef struct log_place {
+    uint64_t number; /* counts the log's incidents, from 1 */
+    uint64_t line;
+    log_time time;
+} log_place;
+
+/* The incident is freed afterwards. To keep it, copy the structure and zero the original. */
+typedef void log_incident_fn(void *user, fmk_incident *incident, const log_place *place);
+
+/* Opens a UTF-8 path for reading bytes, or standard input for "-". Null, and errno, on failure. */
+FILE *log_open_file(const char *path);
+
+/* Reads `head`, which the caller has already taken from `file`, and then the rest of the file.
+ * Memory is bounded whatever the file holds, and calls on different threads share nothing. Binary
+ * data is FMK_ERROR_FORMAT. A log without incidents is FMK_OK. */
+fmk_result log_read(FILE *file, const void *head, size_t head_bytes, log_incident_fn *visit,
+                    void *user, fmk_line *problem);
+
+/* Sets a fact of the run that the incident lacks, and indexes it again. False without memory. */
+bool log_add_fact(fmk_incident *incident, const char *key, const char *value);
+
+#endif

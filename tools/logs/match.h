@@ -1,0 +1,55 @@
+/* The patterns that grammars are written in.
+ *
+ * A space stands for any blanks, or none. These capture, and other characters are literal:
+ *
+ *   %d  a decimal number       %x  a hexadecimal one, with or without 0x; '_' may group its digits
+ *   %X  a hexadecimal number of exactly 16 digits
+ *   %w  a word                 %s  text up to the literal that follows, or to the end of the line
+ *   %r  the rest of the line, even if it was cut
+ *
+ * Only %X and %r match where they touch the end of a cut line. Nothing backtracks. */
+#ifndef FMK_TOOLS_LOGS_MATCH_H
+#define FMK_TOOLS_LOGS_MATCH_H
+
+#include "tools/logs/lines.h"
+
+enum {
+    LOG_MAX_CAPTURES = 8
+};
+
+typedef struct log_span {
+    const char *text;
+    int length; /* as "%.*s" takes it; at most FMK_NAME_MAX_BYTES */
+} log_span;
+
+/* Numbers and texts are counted apart, each in the pattern's order. */
+typedef struct log_match {
+    const log_line *line;
+    const char *start;
+    const char *end;
+    uint64_t numbers[LOG_MAX_CAPTURES];
+    log_span texts[LOG_MAX_CAPTURES];
+} log_match;
+
+bool log_match_at(const log_line *line, const char *at, const char *pattern, log_match *match);
+/* At the first place, shortly after the start of `near`, where the pattern fits. */
+bool log_match_near(const log_match *near, const char *pattern, log_match *match);
+
+/* Ignoring case; `word` is in lower case. */
+bool log_span_is(log_span span, const char *word);
+bool log_span_holds(log_span span, const char *word);
+/* The part of the line that lies around a match. */
+log_span log_surroundings(const log_match *match);
+void log_copy(fmk_line *to, log_span from);
+
+static inline bool log_is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+static inline bool log_is_blank(char character)
+{
+    return character == ' ' || character == '\t';
+}
+
+#endif

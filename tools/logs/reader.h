@@ -1,0 +1,167 @@
+/* What the grammars see of the reader.
+ *
+ * Lines make events, and events make incidents. An event is one message of a driver or an engine:
+ * a first line, and the lines that add to it. When the next one starts, it either joins the open
+ * incident or ends it. */
+#ifndef FMK_TOOLS_LOGS_READER_H
+#define FMK_TOOLS_LOGS_READER_H
+
+#include "tools/logs/clock.h"
+#include "tools/logs/match.h"
+#include "tools/logs/work.h"
+
+typedef enum log_family {
+    LOG_AMDGPU,
+    LOG_NVIDIA,
+    LOG_INTEL,
+    LOG_MALI,
+    LOG_ADRENO,
+    LOG_ENGINE, /* sees the losses of any driver, so its events join any incident */
+    LOG_FAMILY_COUNT,
+} log_family;
+
+/* An incident is named after the first of its weightiest events. */
+typedef enum log_weight {
+    LOG_NOTHING,
+    LOG_NOTICE, /* someone saw that the device was lost */
+    LOG_ERROR,
+    LOG_HANG,
+    LOG_DETAILED_HANG,
+    LOG_FAULT,
+} log_weight;
+
+/* Messages that an incident has one burst of, so that a later one starts another incident. */
+enum {
+    LOG_ONCE_FAULT = 1 << 0,
+    LOG_ONCE_TIMEOUT = 1 << 1,
+    LOG_ONCE_CAPTURE = 1 << 2,
+    LOG_ONCE_DRED = 1 << 3,
+};
+
+typedef struct log_event {
+    log_family family;
+    log_weight weight;
+    fmk_loss loss;
+    uint32_t once;
+    bool follows;   /* it may be the echo of an earlier event, even after the GPU's recovery */
+    bool recovered; /* the driver has since reset the GPU */
+    uint64_t first_line;
+    uint64_t last_line;
+    log_time time;
+    uint32_t process_id;
+    bool has_address;
+    uint64_t address;
+    uint64_t precision_bytes;
+    fmk_access access;
+    fmk_api api;
+    uint32_t code;           /* the grammar's own number for the error */
+    const char *driver;      /* static */
+    const char *explanation; /* static, or null: what misleading words really mean */
+    fmk_line error;          /* names the error with nothing that varies, for the signature */
+    fmk_line quote;
+    fmk_line program;
+} log_event;
+
+enum {
+    LOG_MAX_QUOTES = 3,
+    LOG_MAX_DESCRIPTIONS = 16,
+};
+
+typedef struct log_quote {
+    fmk_loss loss;
+    fmk_line words;
+} log_quote;
+
+/* The open incident. */
+typedef struct log_draft {
+    log_event cause; /* with its gaps filled from the other events */
+    log_place place;
+    log_family family;
+    uint32_t once;
+    bool recovered;
+    uint64_t last_line;
+    log_time last_time;
+    log_quote quotes[LOG_MAX_QUOTES];
+    uint32_t quote_count;
+    uint32_t description_count;
+    fmk_line noticed_by;
+    fmk_line result;
+} log_draft;
+
+/* What lines outside of incidents have said since the machine or the program last started. */
+typedef struct log_setting {
+    fmk_line gpu[LOG_FAMILY_COUNT];
+    fmk_line driver_version[LOG_FAMILY_COUNT];
+    fmk_line os;
+    fmk_line program;
+    fmk_line build;
+} log_setting;
+
+/* The engine's last failed call, whose error code follows on a line without a time. */
+typedef struct log_failed_call {
+    fmk_line name;
+    uint64_t line;
+    log_time time;
+    fmk_api api;
+} log_failed_call;
+
+typedef struct log_reader {
+    log_incident_fn *visit;
+    void *user;
+    bool out_of_memory;
+    uint64_t incident_count;
+    uint64_t last_whole_line;
+    log_deltas deltas;
+    log_setting setting;
+    log_failed_call failed_call;
+    log_event event;
+    log_draft draft;
+    /* These belong to the open incident too. */
+    fmk_line descriptions[LOG_MAX_DESCRIPTIONS];
+    log_work work;
+    const char *listed_objects; /* what the DRED names that follow are, or null */
+} log_reader;
+
+/* A pattern is tried wherever a word starts. Its first four bytes are literal. */
+typedef struct log_rule {
+    const char *pattern;
+    void (*read)(log_reader *reader, const log_match *match);
+} log_rule;
+
+/* Each ends with an empty rule. */
+extern const log_rule log_adreno_rules[];
+extern const log_rule log_amdgpu_rules[];
+extern const log_rule log_dxgi_rules[];
+extern const log_rule log_intel_rules[];
+extern const log_rule log_mali_rules[];
+extern const log_rule log_nvidia_rules[];
+extern const log_rule log_unreal_rules[];
+
+/* ---- events.c ---- */
+
+/* Ends the open event, and starts one that quotes the line from the match on. */
+log_event *log_begin(log_reader *reader, const log_match *match, log_family family,
+                     const char *driver, log_weight weight);
+/* The open event, if a line here can add to it: it is of that family, and at least that weighty. */
+log_event *log_extend(log_reader *reader, const log_match *match, log_family family,
+                      log_weight weight);
+/* Ends the open event, so that the open incident is the one that it belongs to. */
+void log_settle(log_reader *reader);
+/* Ends the open incident, and hands it over. */
+void log_finish(log_reader *reader);
+/* The machine or the program has started anew. */
+void log_restart(log_reader *reader);
+
+void log_name_error(log_event *event, const char *format, ...) FMK_PRINTF(2, 3);
+/* These take a null event, and keep what it already has. */
+void log_set_address(log_event *event, uint64_t address, uint64_t precision_bytes);
+void log_set_process(log_event *event, uint64_t process_id, log_span program);
+/* From a word such as "write" or "ACCESS_TYPE_VIRT_READ". */
+void log_set_access(log_event *event, log_span word);
+
+/* ---- incident.c ---- */
+
+/* Makes the open incident a fmk_incident. False without memory. */
+bool log_build_incident(log_reader *reader, fmk_incident *incident);
+
+#endif

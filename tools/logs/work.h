@@ -1,0 +1,55 @@
+/* An engine's account of what the GPU was doing, kept until it can become queues and recordings. */
+#ifndef FMK_TOOLS_LOGS_WORK_H
+#define FMK_TOOLS_LOGS_WORK_H
+
+#include "tools/logs/match.h"
+
+typedef enum log_block_kind {
+    LOG_BLOCK_PASSES,     /* a tree of one queue's breadcrumbs */
+    LOG_BLOCK_OPERATIONS, /* DRED's window on one command list */
+} log_block_kind;
+
+typedef enum log_progress {
+    LOG_NOT_STARTED,
+    LOG_ACTIVE,
+    LOG_FINISHED,
+} log_progress;
+
+typedef struct log_row {
+    const char *name;
+    const char *context;   /* an operation's text, or empty */
+    uint32_t position;     /* a pass's indentation, or an operation's index */
+    log_progress progress; /* of a pass */
+} log_row;
+
+typedef struct log_block {
+    log_block_kind kind;
+    const char *queue;
+    const char *list;
+    uint32_t completed; /* operations */
+    uint32_t first_row;
+    uint32_t row_count;
+    uint64_t last_line;
+    bool cut; /* a row was unreadable or did not fit, so later ones are left out */
+} log_block;
+
+/* All zero is empty. */
+typedef struct log_work {
+    FMK_ARRAY(log_block) blocks;
+    FMK_ARRAY(log_row) rows;
+    bool too_large;
+    fmk_arena arena;
+} log_work;
+
+void log_work_begin(log_work *work, log_block_kind kind, log_span queue, log_span list,
+                    uint32_t completed);
+/* The last block, if it is of that kind and still takes rows. */
+log_block *log_work_open(log_work *work, log_block_kind kind, const log_line *line);
+void log_work_add(log_work *work, log_span name, log_span context, uint32_t position,
+                  log_progress progress);
+
+/* `last_whole_line` shows whether the log went on after the last block. */
+void log_work_build(const log_work *work, uint64_t last_whole_line, fmk_incident *incident);
+void log_work_free(log_work *work);
+
+#endif
