@@ -125,6 +125,10 @@ static void events_are_grouped(void **state)
         {"DXGI_ERROR_DEVICE_REMOVED\nDXGI_ERROR_DEVICE_HUNG\nDXGI_ERROR_DEVICE_REMOVED\n"
          "DXGI_ERROR_DEVICE_RESET\n",
          "hang; reset"},
+        {"radv: GPUVM fault detected at address 0x1000.\n"
+         "radv: GPUVM fault detected at address 0x1000.\n"
+         "radv: GPUVM fault detected at address 0x2000.\n",
+         "page_fault 0x1000 unknown; page_fault 0x2000 unknown"},
         {AMD_TIMEOUT("gfx") "game: DXGI_ERROR_DEVICE_REMOVED\n", "hang"},
     };
     expect_all(*state, examples, FMK_COUNT(examples));

@@ -69,26 +69,26 @@ static uint64_t month_at(const char *at)
     return 0;
 }
 
-void log_deltas_advance(log_deltas *deltas, const log_line *line)
+/* "[  +0.000132]" */
+static void add_step(log_deltas *deltas, const log_line *line)
 {
-    if (line->text[0] != '[') {
+    const char *plus = memchr(line->text, '+', FMK_MIN(line->length, (size_t)PREFIX_BYTES / 2));
+    if (!plus || plus == line->text || (plus[-1] != ' ' && plus[-1] != '[')) {
         return;
     }
-    const char *at = line->text + 1;
-    while (*at == ' ') {
-        at++;
-    }
+    const char *at = plus + 1;
     int64_t step_us;
-    if (*at == '+') {
-        at++;
-        if (take_seconds_us(line, &at, &step_us)) {
-            deltas->sum_us = FMK_MIN(deltas->sum_us + step_us, INT64_MAX / 4);
-            deltas->line = line->number;
-        }
-        return;
+    if (take_seconds_us(line, &at, &step_us) && *at == ']') {
+        deltas->sum_us = FMK_MIN(deltas->sum_us + step_us, INT64_MAX / 4);
+        deltas->line = line->number;
     }
+}
 
-    const uint64_t month = *at > '9' ? month_at(at) : 0;
+/* "[Mar14 09:26]" */
+static void add_minute(log_deltas *deltas, const log_line *line)
+{
+    const char *at = line->text + 1;
+    const uint64_t month = line->text[0] == '[' && *at > '9' ? month_at(at) : 0;
     log_match match;
     int64_t ms;
     if (month && log_match_at(line, at + 3, " %d %d:%d]", &match) &&
@@ -102,6 +102,12 @@ void log_deltas_advance(log_deltas *deltas, const log_line *line)
         deltas->sum_us = FMK_MAX(deltas->sum_us, ms * US_PER_MS + deltas->calendar_offset_us);
         deltas->line = line->number;
     }
+}
+
+void log_deltas_advance(log_deltas *deltas, const log_line *line)
+{
+    add_step(deltas, line);
+    add_minute(deltas, line);
 }
 
 /* Each of these fills `time` and returns where the stamp at `at` ends, or returns null. */
@@ -148,6 +154,11 @@ static const char *take_calendar(const log_line *line, const char *at, log_time 
             continue;
         }
         memcpy(fields + first, match.numbers, (6 - first) * sizeof *fields);
+        log_match year; /* dmesg -T gives it last */
+        if (month && log_match_at(line, match.end, " %d]", &year)) {
+            fields[0] = year.numbers[0];
+            match.end = year.end - 1;
+        }
         /* A PCI address, such as 0000:03:00.0, is no time of day. */
         if ((first == 3 && match.end - at != 8) || !calendar_ms(fields, &time->ms)) {
             return NULL;

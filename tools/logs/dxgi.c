@@ -2,10 +2,6 @@
 #include "core/dump/removal.h"
 #include "tools/logs/reader.h"
 
-enum {
-    CALL_RESULT_LINES = 32, /* how far from its failed call an error code may be */
-};
-
 static bool mentions_any(log_span text, const char *const *words)
 {
     while (*words && !log_span_holds(text, *words)) {
@@ -50,8 +46,7 @@ static void read_reason(log_reader *reader, const log_match *match,
              reason->name);
 
     const log_failed_call *call = &reader->failed_call;
-    if (call->line && match->line->number <= call->line + CALL_RESULT_LINES) {
-        event->time = event->time.clock ? event->time : call->time;
+    if (call->line && match->line->number <= call->line + LOG_MESSAGE_LINES) {
         event->api = event->api ? event->api : call->api;
         log_settle(reader);
         credit_the_call(reader, reason);

@@ -30,6 +30,12 @@ static void quote_line(const log_match *match, fmk_line *quote)
     log_copy(quote, words);
 }
 
+void log_note_lead_in(log_reader *reader, const log_match *match, log_family family)
+{
+    reader->lead_in = (log_lead_in){family, match->line->number,
+                                    log_time_of(&reader->deltas, match->line, match->start)};
+}
+
 log_event *log_begin(log_reader *reader, const log_match *match, log_family family,
                      const char *driver, log_weight weight)
 {
@@ -50,6 +56,11 @@ log_event *log_begin(log_reader *reader, const log_match *match, log_family fami
         .last_line = match->line->number,
         .time = log_time_of(&reader->deltas, match->line, match->start),
     };
+    const log_lead_in *lead_in = &reader->lead_in;
+    if (!event->time.clock && lead_in->family == family &&
+        event->first_line <= lead_in->line + LOG_MESSAGE_LINES) {
+        event->time = lead_in->time;
+    }
     quote_line(match, &event->quote);
     return event;
 }
@@ -132,6 +143,11 @@ static bool starts_an_incident(const log_draft *draft, const log_event *event)
                cause->weight > LOG_NOTICE && cause->code && event->code != cause->code;
     }
     if (draft->family != LOG_ENGINE && draft->family != event->family) {
+        return true;
+    }
+    /* An application is told of its fault once, so another address is another run's. */
+    if (event->follows && cause->follows && event->has_address && cause->has_address &&
+        event->family == cause->family && event->address != cause->address) {
         return true;
     }
     /* Another process's timeout can follow from a fault, but its fault is its own. */

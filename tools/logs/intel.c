@@ -87,6 +87,12 @@ static log_event *begin_xe_fault(log_reader *reader, const log_match *match)
     return event;
 }
 
+/* A fault's message opens with a line that has only its time and the GPU's part. */
+static void read_lead_in(log_reader *reader, const log_match *match)
+{
+    log_note_lead_in(reader, match, LOG_INTEL);
+}
+
 static void read_fault(log_reader *reader, const log_match *match)
 {
     log_event *event = begin_xe_fault(reader, match);
@@ -120,6 +126,8 @@ const log_rule log_intel_rules[] = {
     {"Engine reset: engine_class", read_engine_reset},
     {"Engine reset: guc_id", read_engine_reset},
     {"Timedout job: seqno", read_job_timeout},
+    {"GT0:", read_lead_in},
+    {"GT1:", read_lead_in},
     {"Faulted Address: 0x", read_fault},
     {"AccessType: %d", read_access},
     {"Engine memory CAT error", read_memory_error},

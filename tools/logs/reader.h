@@ -63,6 +63,7 @@ typedef struct log_event {
 } log_event;
 
 enum {
+    LOG_MESSAGE_LINES = 32, /* how far apart the lines of one message may be */
     LOG_MAX_QUOTES = 3,
     LOG_MAX_DESCRIPTIONS = 16,
 };
@@ -97,11 +98,17 @@ typedef struct log_setting {
     fmk_line build;
 } log_setting;
 
-/* The engine's last failed call, whose error code follows on a line without a time. */
+/* The start of a message whose later lines, which have no time, may begin an event. */
+typedef struct log_lead_in {
+    log_family family;
+    uint64_t line;
+    log_time time;
+} log_lead_in;
+
+/* The engine's last failed call, whose error code follows. */
 typedef struct log_failed_call {
     fmk_line name;
     uint64_t line;
-    log_time time;
     fmk_api api;
 } log_failed_call;
 
@@ -113,6 +120,7 @@ typedef struct log_reader {
     uint64_t last_whole_line;
     log_deltas deltas;
     log_setting setting;
+    log_lead_in lead_in;
     log_failed_call failed_call;
     log_event event;
     log_draft draft;
@@ -139,6 +147,7 @@ extern const log_rule log_unreal_rules[];
 
 /* ---- events.c ---- */
 
+void log_note_lead_in(log_reader *reader, const log_match *match, log_family family);
 /* Ends the open event, and starts one that quotes the line from the match on. */
 log_event *log_begin(log_reader *reader, const log_match *match, log_family family,
                      const char *driver, log_weight weight);

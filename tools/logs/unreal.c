@@ -1,11 +1,6 @@
 /* Unreal Engine: its breadcrumbs, its account of DRED, and what it says of the machine. */
 #include "tools/logs/reader.h"
 
-enum {
-    /* A failed call's details come between its two mentions. */
-    CALL_DETAIL_LINES = 32
-};
-
 static void read_start(log_reader *reader, const log_match *match)
 {
     (void)match;
@@ -38,11 +33,11 @@ static void read_failed_call(log_reader *reader, const log_match *match)
     const bool is_variable = log_span_is(match->texts[0], "hr");
     if (!is_variable) {
         log_copy(&call->name, match->texts[0]);
-    } else if (match->line->number > call->line + CALL_DETAIL_LINES) {
+    } else if (match->line->number > call->line + LOG_MESSAGE_LINES) {
         call->name.text[0] = '\0';
     }
     call->line = match->line->number;
-    call->time = log_time_of(&reader->deltas, match->line, match->start);
+    log_note_lead_in(reader, match, LOG_ENGINE);
     call->api = strncmp(match->start, "LogD3D12", 8) == 0 ? FMK_API_D3D12 : FMK_API_UNKNOWN;
 }
 
