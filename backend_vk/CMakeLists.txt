@@ -3,6 +3,7 @@
 add_library(fmk_vk STATIC
     barriers.c
     commands.c
+    context.c
     creation.c
     device.c
     entry.c

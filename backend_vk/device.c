@@ -224,6 +224,7 @@ static void start_recording(fmk_vk_device *device, const VkDeviceCreateInfo *inf
         }
     }
     fmk_vk_gpu_describe(&device->gpu, device->core);
+    fmk_vk_context_describe(&device->instance->context, device->core);
 
     const VkDeviceGroupDeviceCreateInfo *group =
         fmk_vk_find_in_chain(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);

@@ -15,6 +15,8 @@ OUTPUT = Path(__file__).resolve().parent / "generated"
 # Hooks that are written by hand, as fmk_vk_<name>.
 BY_HAND = """
     CreateInstance DestroyInstance GetInstanceProcAddr CreateDevice DestroyDevice GetDeviceProcAddr
+    CreateDebugUtilsMessengerEXT DestroyDebugUtilsMessengerEXT CreateDebugReportCallbackEXT
+    DestroyDebugReportCallbackEXT
     CreateCommandPool DestroyCommandPool ResetCommandPool AllocateCommandBuffers FreeCommandBuffers
     BeginCommandBuffer EndCommandBuffer ResetCommandBuffer CmdExecuteCommands
     CmdBindPipeline CmdPushConstants CmdPushConstants2 CmdPushDataEXT

@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "core/runtime/context.h"
+
 enum {
     VENDOR_IMAGINATION = 0x1010,
     VENDOR_APPLE = 0x106b,
@@ -155,6 +157,7 @@ void fmk_vk_gpu_describe(const fmk_vk_gpu *gpu, fmk_device *device)
         snprintf(driver.text, sizeof driver.text, "%u.%02u", version >> 22, version >> 14 & 0xff);
     }
     fmk_device_set_fact(device, FMK_FACT_GPU, gpu->properties.deviceName);
+    fmk_device_set_pci_ids(device, gpu->properties.vendorID, gpu->properties.deviceID);
     fmk_device_set_fact(device, FMK_FACT_DRIVER, driver.text);
     fmk_device_set_fact(device, FMK_FACT_API_VERSION,
                         version_text(gpu->properties.apiVersion).text);

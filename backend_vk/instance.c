@@ -22,8 +22,9 @@ static VkLayerInstanceCreateInfo *find_layer_link(const VkInstanceCreateInfo *in
 static void load(fmk_vk_instance *instance, const VkInstanceCreateInfo *info)
 {
 #define LOAD(name, suffix)                                                                         \
-    instance->next.name = (PFN_vk##name)instance->get_proc_addr(instance->handle, "v"              \
-                                                                                  "k" #name suffix)
+    instance->next.name =                                                                          \
+        (PFN_vk##name)instance->get_proc_addr(instance->handle, "v"                                \
+                                                                "k" #name suffix)
 
     LOAD(DestroyInstance, "");
     LOAD(EnumerateDeviceExtensionProperties, "");
@@ -109,6 +110,7 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateInstance(const VkInstanceCreateInfo 
     }
     const VkApplicationInfo *app = pCreateInfo->pApplicationInfo;
     instance->api_version = app && app->apiVersion ? app->apiVersion : VK_API_VERSION_1_0;
+    fmk_vk_context_init(&instance->context, app);
 
     VkResult result = create_with_additions(instance, pCreateInfo, pAllocator, pInstance);
     if (result == VK_SUCCESS && !fmk_vk_register(fmk_vk_dispatch_key(*pInstance), instance)) {
@@ -126,6 +128,7 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyInstance(VkInstance instance,
 {
     if (instance) {
         fmk_vk_instance *state = fmk_vk_instance_of(instance);
+        fmk_vk_stop_listening(state);
         fmk_vk_unregister(fmk_vk_dispatch_key(instance));
         state->next.DestroyInstance(instance, pAllocator);
         free(state);

@@ -2,6 +2,7 @@
 #ifndef FMK_BACKEND_VK_INSTANCE_H
 #define FMK_BACKEND_VK_INSTANCE_H
 
+#include "backend_vk/context.h"
 #include "backend_vk/generated/dispatch.h"
 #include "backend_vk/registry.h"
 
@@ -12,6 +13,7 @@ typedef struct fmk_vk_instance {
     bool can_import; /* it has what VK_KHR_external_memory needs */
     /* fmk_vk_intercept records this instance from above, so the layer must not. */
     _Atomic bool stands_aside;
+    fmk_vk_context context;
 
     struct {
         PFN_vkDestroyInstance DestroyInstance;
@@ -25,6 +27,9 @@ typedef struct fmk_vk_instance {
         PFN_vkGetPhysicalDeviceMemoryProperties2 GetPhysicalDeviceMemoryProperties2;
     } next;
 } fmk_vk_instance;
+
+/* In context.c. Call it before the instance is destroyed. */
+void fmk_vk_stop_listening(fmk_vk_instance *state);
 
 /* Takes an instance or a physical device. */
 static inline fmk_vk_instance *fmk_vk_instance_of(const void *handle)

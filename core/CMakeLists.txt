@@ -1,12 +1,13 @@
 # The backend-neutral core.
 
 if(WIN32)
-    add_library(fmk_os OBJECT os/common.c os/windows.c os/windows_files.c os/windows_privacy.c)
+    add_library(fmk_os OBJECT os/common.c os/windows.c os/windows_files.c os/windows_modules.c
+                              os/windows_privacy.c)
     set(system_libraries advapi32)
 else()
     find_package(Threads REQUIRED)
-    add_library(fmk_os OBJECT os/common.c os/posix.c os/posix_files.c)
-    set(system_libraries ${CMAKE_THREAD_LIBS_INIT} $<$<PLATFORM_ID:Android>:log>)
+    add_library(fmk_os OBJECT os/common.c os/posix.c os/posix_files.c os/posix_modules.c)
+    set(system_libraries ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS} $<$<PLATFORM_ID:Android>:log>)
 endif()
 target_link_libraries(fmk_os PUBLIC ${system_libraries} PRIVATE fmk_header_libraries)
 fmk_target(fmk_os)
@@ -51,12 +52,14 @@ add_library(fmk_core STATIC
     record/list.c
     record/objects.c
     record/placement.c
+    record/privacy.c
     record/queue.c
     record/recording.c
     record/scopes.c
     record/snapshot.c
     record/submit.c
     record/words.c
+    runtime/context.c
     runtime/devices.c
     runtime/dump_files.c
     runtime/incidents.c

@@ -470,6 +470,26 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDevice(VkDevice device,
                                                 const VkAllocationCallbacks *pAllocator);
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL fmk_vk_GetDeviceProcAddr(VkDevice device,
                                                                   const char *pName);
+#ifdef VK_EXT_debug_utils
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateDebugUtilsMessengerEXT(
+    VkInstance instance, const VkDebugUtilsMessengerCreateInfoEXT *pCreateInfo,
+    const VkAllocationCallbacks *pAllocator, VkDebugUtilsMessengerEXT *pMessenger);
+#endif
+#ifdef VK_EXT_debug_utils
+VKAPI_ATTR void VKAPI_CALL
+fmk_vk_DestroyDebugUtilsMessengerEXT(VkInstance instance, VkDebugUtilsMessengerEXT messenger,
+                                     const VkAllocationCallbacks *pAllocator);
+#endif
+#ifdef VK_EXT_debug_report
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateDebugReportCallbackEXT(
+    VkInstance instance, const VkDebugReportCallbackCreateInfoEXT *pCreateInfo,
+    const VkAllocationCallbacks *pAllocator, VkDebugReportCallbackEXT *pCallback);
+#endif
+#ifdef VK_EXT_debug_report
+VKAPI_ATTR void VKAPI_CALL
+fmk_vk_DestroyDebugReportCallbackEXT(VkInstance instance, VkDebugReportCallbackEXT callback,
+                                     const VkAllocationCallbacks *pAllocator);
+#endif
 VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateCommandPool(VkDevice device,
                                                         const VkCommandPoolCreateInfo *pCreateInfo,
                                                         const VkAllocationCallbacks *pAllocator,

@@ -2534,6 +2534,14 @@ const fmk_vk_entry fmk_vk_entries[] = {
      false},
     {"vkCreateComputePipelines", (PFN_vkVoidFunction)fmk_vk_CreateComputePipelines,
      SLOT(CreateComputePipelines), false},
+#ifdef VK_EXT_debug_report
+    {"vkCreateDebugReportCallbackEXT", (PFN_vkVoidFunction)fmk_vk_CreateDebugReportCallbackEXT,
+     FMK_VK_NO_SLOT, false},
+#endif
+#ifdef VK_EXT_debug_utils
+    {"vkCreateDebugUtilsMessengerEXT", (PFN_vkVoidFunction)fmk_vk_CreateDebugUtilsMessengerEXT,
+     FMK_VK_NO_SLOT, false},
+#endif
     {"vkCreateDevice", (PFN_vkVoidFunction)fmk_vk_CreateDevice, FMK_VK_NO_SLOT, false},
     {"vkCreateEvent", (PFN_vkVoidFunction)fmk_vk_CreateEvent, SLOT(CreateEvent), false},
     {"vkCreateFence", (PFN_vkVoidFunction)fmk_vk_CreateFence, SLOT(CreateFence), false},
@@ -2572,6 +2580,14 @@ const fmk_vk_entry fmk_vk_entries[] = {
     {"vkDestroyBuffer", (PFN_vkVoidFunction)fmk_vk_DestroyBuffer, SLOT(DestroyBuffer), false},
     {"vkDestroyCommandPool", (PFN_vkVoidFunction)fmk_vk_DestroyCommandPool,
      SLOT(DestroyCommandPool), false},
+#ifdef VK_EXT_debug_report
+    {"vkDestroyDebugReportCallbackEXT", (PFN_vkVoidFunction)fmk_vk_DestroyDebugReportCallbackEXT,
+     FMK_VK_NO_SLOT, false},
+#endif
+#ifdef VK_EXT_debug_utils
+    {"vkDestroyDebugUtilsMessengerEXT", (PFN_vkVoidFunction)fmk_vk_DestroyDebugUtilsMessengerEXT,
+     FMK_VK_NO_SLOT, false},
+#endif
     {"vkDestroyDevice", (PFN_vkVoidFunction)fmk_vk_DestroyDevice, SLOT(DestroyDevice), false},
     {"vkDestroyEvent", (PFN_vkVoidFunction)fmk_vk_DestroyEvent, SLOT(DestroyEvent), false},
     {"vkDestroyFence", NULL, SLOT(DestroyFence), false},

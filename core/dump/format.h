@@ -201,6 +201,8 @@ typedef enum fmk_object_kind {
     FMK_OBJECT_ANNOTATION = 4,
     /* Data: a sentence on what was asked for, what was active, and why they differ. */
     FMK_OBJECT_NOTE = 5,
+    /* Handle: counts them. Data: an error that a validation or debug layer reported. */
+    FMK_OBJECT_LAYER_ERROR = 10,
 
     /* From here on, the handle is the API's. */
     FMK_OBJECT_QUEUE = 16,
@@ -332,11 +334,17 @@ static_assert(sizeof(fmk_dependency) == 4, "dump layout");
 #define FMK_FACT_WORDS "progress_words"  /* where they land, such as "imported" or "copied" */
 #define FMK_FACT_NOTICED_BY "noticed_by" /* the call that showed the loss */
 #define FMK_FACT_RESULT "result"         /* the name of `result_code` */
+#define FMK_FACT_VENDOR_ID "vendor_id"   /* "0x10de" */
+#define FMK_FACT_DEVICE_ID "device_id"
+#define FMK_FACT_APPLICATION "application" /* as it named itself to the API, with its version */
+#define FMK_FACT_ENGINE "engine"
+#define FMK_FACT_LAYERS "layers" /* the other layers' file names, between commas */
 /* Those of the run: */
 #define FMK_FACT_APP "app"
 #define FMK_FACT_BUILD "build"
 #define FMK_FACT_PROGRAM "program"
 #define FMK_FACT_OS "os"
+#define FMK_FACT_INSTALL "install" /* random, and the same for every dump of one user's machine */
 #define FMK_FACT_VERSION "faultmark"
 #define FMK_FACT_LAUNCH                                                                            \
     "launch" /* the FAULTMARK_LAUNCH setting, by which a launcher knows its own */

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/os/modules.h"
+
 #ifdef _WIN32
 #define SEPARATORS "/\\"
 #else
@@ -80,6 +82,15 @@ fmk_os_error fmk_os_join_path(const char *folder, const char *name, fmk_path *pa
     size_t length = strlen(folder);
     bool separated = length == 0 || strchr(SEPARATORS, folder[length - 1]);
     return fmk_os_concat_path(folder, separated ? "" : "/", name, path);
+}
+
+const char *fmk_os_file_name(const char *path)
+{
+    const char *name = path + strlen(path);
+    while (name > path && !strchr(SEPARATORS, name[-1])) {
+        name--;
+    }
+    return name;
 }
 
 fmk_os_error fmk_os_make_folder(const char *path)

@@ -15,6 +15,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "core/os/modules.h"
+
 #ifdef __ANDROID__
 #include <android/log.h>
 #include <sys/system_properties.h>
@@ -78,12 +80,6 @@ static const char *folder_variable(const char *name)
     return value && value[0] == '/' ? value : NULL;
 }
 
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* `parent`/faultmark-UID, for a parent that all users share. */
 static fmk_os_error own_folder_in(const char *parent, fmk_path *folder)
 {
@@ -113,7 +109,7 @@ fmk_line fmk_os_program_name(void)
         command.text[length > 0 ? strcspn(command.text, ":") : 0] = '\0';
         close(descriptor);
     }
-    return fmk_os_line(last_part(command.text));
+    return fmk_os_line(fmk_os_file_name(command.text));
 }
 
 static fmk_line system_name(const struct utsname *kernel)
@@ -194,7 +190,7 @@ uint64_t fmk_os_random(void)
 fmk_line fmk_os_program_name(void)
 {
     /* Unlike /proc/self/exe, this names the game when Wine or the dynamic loader started it. */
-    const char *name = last_part(program_invocation_name);
+    const char *name = fmk_os_file_name(program_invocation_name);
     const char *backslash = strrchr(name, '\\');
     fmk_line line = fmk_os_line(backslash ? backslash + 1 : name);
     if (fmk_os_ends_with(line.text, ".exe")) {

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "core/record/privacy.h"
 #include "core/record/words.h"
 
 enum {
@@ -16,6 +17,7 @@ typedef struct walk {
     FMK_ARRAY(fmk_ref) recordings; /* of the current device, still to be written */
     const volatile uint32_t *words;
     bool used_operations[TRACKED_OPERATIONS];
+    fmk_os_identity identity;
 } walk;
 
 /* A living box can grow meanwhile, but only by slots that a walk cannot reach. */
@@ -59,6 +61,18 @@ static void want_recording(walk *self, fmk_ref ref)
     }
 }
 
+/* Returns the record's header. It keeps its size, and the bytes that it no longer needs are zero.
+ */
+static uint32_t anonymize_name(const walk *self, uint32_t *record)
+{
+    char *text = (char *)(record + 1);
+    const uint32_t words = fmk_record_words(*record);
+    const size_t length = FMK_MIN(fmk_record_detail(*record), words * sizeof *record);
+    const size_t kept = fmk_anonymize(&self->identity, text, length);
+    memset(text + kept, 0, length - kept);
+    return fmk_record_header(fmk_record_type_of(*record), words, (uint32_t)kept);
+}
+
 /* Writes a chunk's records, with each marker's word replaced by what it holds. */
 static void write_chunk(walk *self, const uint32_t *records, uint32_t count, uint32_t stamp)
 {
@@ -73,6 +87,8 @@ static void write_chunk(walk *self, const uint32_t *records, uint32_t count, uin
             self->used_operations[detail % TRACKED_OPERATIONS] = true;
         } else if (fmk_record_is_marker(copy[at])) {
             copy[at] = fmk_record_header(type, words, read_marker(self, detail, stamp));
+        } else if ((type == FMK_RECORD_SCOPE_BEGIN || type == FMK_RECORD_MARK) && words) {
+            copy[at] = anonymize_name(self, &copy[at]);
         } else if (type == FMK_RECORD_CALL && words == 2) {
             want_recording(self, copy[at + 1]);
             copy[at + 2] = 0;
@@ -164,6 +180,28 @@ static bool belongs(const walk *self, const fmk_object_state *state, fmk_device_
     return state->device >= FMK_MAX_DEVICES || (devices >> state->device & 1);
 }
 
+static bool holds_text(uint32_t kind)
+{
+    return kind == FMK_OBJECT_FACT || kind == FMK_OBJECT_ANNOTATION || kind == FMK_OBJECT_NOTE ||
+           kind == FMK_OBJECT_LAYER_ERROR;
+}
+
+static void write_object(walk *self, const fmk_boxed_object *object)
+{
+    char name[FMK_PAGE_BYTES];
+    char data[FMK_PAGE_BYTES];
+    fmk_object_row row = {.state = object->state};
+    const char *boxed_name = read_blob(self->box, &object->name, &row.name_bytes);
+    const char *boxed_data = read_blob(self->box, &object->data, &row.data_bytes);
+    memcpy(name, boxed_name, row.name_bytes);
+    memcpy(data, boxed_data, row.data_bytes);
+    row.name_bytes = (uint32_t)fmk_anonymize(&self->identity, name, row.name_bytes);
+    if (holds_text(row.state.kind)) {
+        row.data_bytes = (uint32_t)fmk_anonymize(&self->identity, data, row.data_bytes);
+    }
+    fmk_dump_write_object(self->writer, &row, name, data);
+}
+
 static void write_objects(walk *self, fmk_device_set devices)
 {
     const fmk_link *link = &fmk_box_header_of(self->box)->object_pages;
@@ -172,10 +210,7 @@ static void write_objects(walk *self, fmk_device_set devices)
         for (size_t i = 1; i < FMK_PAGE_BYTES / sizeof *page; i++) {
             const fmk_boxed_object *object = &page[i];
             if (fmk_link_get(&object->in_use) && belongs(self, &object->state, devices)) {
-                fmk_object_row row = {.state = object->state};
-                const char *name = read_blob(self->box, &object->name, &row.name_bytes);
-                const char *data = read_blob(self->box, &object->data, &row.data_bytes);
-                fmk_dump_write_object(self->writer, &row, name, data);
+                write_object(self, object);
             }
         }
     }
@@ -191,6 +226,7 @@ void fmk_snapshot(const fmk_box *box, const fmk_snapshot_request *request, fmk_d
     fmk_dump_write_run(writer, &run);
 
     walk self = {.box = box, .writer = writer, .visited = new_visited(box)};
+    fmk_os_identify(&self.identity);
     if (self.visited) {
         for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
             if (request->devices >> i & 1) {

@@ -39,6 +39,27 @@ static void put_run(fmk_page *page)
     fmk_page_end_field(page);
 }
 
+static void put_layers(fmk_page *page)
+{
+    if (fmk_outline_fact(page->verdict, FMK_FACT_LAYERS)) {
+        fmk_page_field(page, "Layers");
+        fmk_page_sentence(page, fmk_outline_fact(page->verdict, FMK_FACT_LAYERS));
+        fmk_page_end_field(page);
+    }
+    uint32_t count = 0;
+    const fmk_incident_object *errors =
+        fmk_incident_objects_of(page->verdict->incident, FMK_OBJECT_LAYER_ERROR, &count);
+    const uint32_t first = count - fmk_page_shown(page, count, 1);
+    for (uint32_t i = first; i < count; i++) {
+        fmk_page_field(page, i == first ? "Errors" : "");
+        fmk_page_sentence(page, errors[i].data);
+        if (first) {
+            fmk_page_printf(page, " (and %u earlier)", first);
+        }
+        fmk_page_end_field(page);
+    }
+}
+
 static void put_pairs(fmk_page *page, const char *label, fmk_object_kind kind)
 {
     const fmk_device_state *device = page->verdict->device;
@@ -75,6 +96,7 @@ static void put_pairs(fmk_page *page, const char *label, fmk_object_kind kind)
 void fmk_text_context(fmk_page *page)
 {
     put_run(page);
+    put_layers(page);
     const char *log = fmk_outline_fact(page->verdict, FMK_FACT_LOG);
     if (log) {
         fmk_page_field(page, "Log");

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "core/record/queue.h"
+#include "core/runtime/context.h"
 #include "core/runtime/dump_files.h"
 
 /* How long the application's thread waits for a driver that is asked about the fault. */
@@ -49,6 +50,7 @@ static fmk_buffer take_snapshot(fmk_runtime *runtime, fmk_trigger trigger, fmk_d
             fmk_os_unlock(&runtime->slots[i].device->lock);
         }
     }
+    fmk_write_install_id(&writer);
     fmk_dump_finish(&writer);
     return writer.file;
 }

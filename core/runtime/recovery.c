@@ -5,6 +5,7 @@
 
 #include "core/dump/reader.h"
 #include "core/record/snapshot.h"
+#include "core/runtime/context.h"
 #include "core/runtime/dump_files.h"
 
 typedef struct recovery {
@@ -24,6 +25,7 @@ static bool write_incident(recovery *self, fmk_box *box, const fmk_snapshot_requ
 
     fmk_dump_writer writer = {0};
     fmk_snapshot(box, request, &writer);
+    fmk_write_install_id(&writer);
     fmk_dump_finish(&writer);
     fmk_path path;
     const bool stored = fmk_store_dump(self->settings, header, *id, &writer.file, &path);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/runtime/context.h"
 #include "core/runtime/dump_files.h"
 #include "core/runtime/recovery.h"
 
@@ -63,10 +64,18 @@ static void describe_run(fmk_runtime *runtime, uint64_t run_id)
 static void forget_in_child(void)
 {
     process_lock = (fmk_os_mutex){0};
+    fmk_forget_layer_errors_in_child();
     if (running && running->recorder.box.file.open) {
         fmk_os_file_close(&running->recorder.box.file);
     }
     running = NULL;
+}
+
+/* The process's lock is held. */
+static void set_running(fmk_runtime *runtime)
+{
+    running = runtime;
+    fmk_send_layer_errors_to(runtime ? &runtime->recorder.objects : NULL);
 }
 
 /* The process's lock is held. */
@@ -96,7 +105,7 @@ static fmk_result start(const fmk_config *config)
         fmk_os_on_fork(forget_in_child);
         atexit(fmk_shutdown);
     }
-    running = runtime;
+    set_running(runtime);
     return FMK_OK;
 }
 
@@ -190,7 +199,9 @@ void fmk_runtime_release_slot(fmk_runtime *runtime, uint32_t index, uint32_t spa
         ends = ends && !runtime->slots[i].device;
     }
     fmk_os_unlock(&runtime->lock);
-    running = ends ? NULL : running;
+    if (ends) {
+        set_running(NULL);
+    }
     fmk_os_unlock(&process_lock);
 
     if (ends) {
@@ -217,7 +228,7 @@ void fmk_shutdown(void)
 {
     fmk_os_lock(&process_lock);
     fmk_runtime *runtime = running;
-    running = NULL;
+    set_running(NULL);
     fmk_os_unlock(&process_lock);
     if (runtime) {
         stop(runtime);

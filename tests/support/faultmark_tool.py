@@ -76,6 +76,7 @@ class ToolTest(unittest.TestCase):
             FAULTMARK_BOX_FOLDER=str(self.boxes),
             XDG_CACHE_HOME=str(self.folder / "cache"),
             XDG_RUNTIME_DIR=str(self.folder),
+            XDG_STATE_HOME=str(self.folder / "state"),
             TERM="xterm",
         )
 

@@ -75,9 +75,9 @@ static json_t *wait(const fmk_verdict *verdict, const fmk_wait *from)
 
 static json_t *device(const fmk_verdict *verdict)
 {
-    static const char *const keys[] = {FMK_FACT_GPU,     FMK_FACT_DRIVER, FMK_FACT_API_VERSION,
-                                       FMK_FACT_MARKERS, FMK_FACT_WORDS,  FMK_FACT_NOTICED_BY,
-                                       FMK_FACT_RESULT};
+    static const char *const keys[] = {FMK_FACT_GPU,     FMK_FACT_DRIVER,    FMK_FACT_API_VERSION,
+                                       FMK_FACT_MARKERS, FMK_FACT_WORDS,     FMK_FACT_NOTICED_BY,
+                                       FMK_FACT_RESULT,  FMK_FACT_VENDOR_ID, FMK_FACT_DEVICE_ID};
     if (!verdict->device) {
         return json_null();
     }
@@ -104,10 +104,23 @@ static json_t *annotations(const fmk_incident *incident)
     return value;
 }
 
+static json_t *layer_errors(const fmk_incident *incident)
+{
+    uint32_t count = 0;
+    const fmk_incident_object *errors =
+        fmk_incident_objects_of(incident, FMK_OBJECT_LAYER_ERROR, &count);
+    json_t *array = json_array();
+    for (uint32_t i = 0; i < count; i++) {
+        json_array_append_new(array, json_from_text(errors[i].data));
+    }
+    return array;
+}
+
 static json_t *context(const fmk_verdict *verdict)
 {
-    static const char *const keys[] = {FMK_FACT_APP, FMK_FACT_BUILD,   FMK_FACT_PROGRAM,
-                                       FMK_FACT_OS,  FMK_FACT_VERSION, FMK_FACT_REASON};
+    static const char *const keys[] = {
+        FMK_FACT_APP,    FMK_FACT_BUILD,   FMK_FACT_PROGRAM,     FMK_FACT_OS,     FMK_FACT_VERSION,
+        FMK_FACT_REASON, FMK_FACT_INSTALL, FMK_FACT_APPLICATION, FMK_FACT_ENGINE, FMK_FACT_LAYERS};
     const fmk_run_state *run = &verdict->incident->run;
     const uint64_t uptime_ms =
         run->end_ns > run->start_ns ? (run->end_ns - run->start_ns) / FMK_NS_PER_MS : 0;
@@ -120,6 +133,7 @@ static json_t *context(const fmk_verdict *verdict)
     json_object_set_new(value, "start_unix_ms", json_from_u64(run->start_unix_ms));
     json_object_set_new(value, "uptime_ms", json_from_u64(uptime_ms));
     json_object_set_new(value, "frame", json_from_u64(fmk_outline_frame(verdict)));
+    json_object_set_new(value, "layer_errors", layer_errors(verdict->incident));
     json_object_set_new(value, "annotations", annotations(verdict->incident));
     return value;
 }

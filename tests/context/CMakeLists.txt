@@ -1,0 +1,12 @@
+# What surrounds a verdict: the context, call stacks, the Aftermath bridge and `faultmark doctor`.
+
+if(FAULTMARK_TOOLS AND TARGET VkLayer_faultmark_rig)
+    # The loader unloads drivers before leaks are looked for, and the demo must die of its fault.
+    set(sanitizer_options ASAN_OPTIONS=detect_leaks=0:handle_segv=0)
+
+    add_executable(careless careless.c)
+    fmk_target(careless)
+    target_link_libraries(careless PRIVATE fmk_vkapp fmk_vk)
+    fmk_add_tool_test(context_test context_test.py)
+    set_property(TEST context_test APPEND PROPERTY ENVIRONMENT ${sanitizer_options})
+endif()
