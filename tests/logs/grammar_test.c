@@ -85,6 +85,10 @@ static void older_and_newer_wordings(void **state)
         {"d3d12: swapchain present failed (887a0005).\nd3d12: Device removed reason (887a0006).\n",
          "hang"},
         {"Device removed reason: DXGI_ERROR_DEVICE_RESET (0x887A0007)\n", "reset"},
+        {XID "8,\xc2\xa0pid=7, Channel\xc2\xa0"
+             "1\nGPU HANG:\xc2\xa0"
+             "ecode 9:1:1\n",
+         "hang pid=7; hang"},
         {"Present returned -2005270523\n", "unknown"},
         {"GetDeviceRemovedReason: E_OUTOFMEMORY\n", "out_of_memory"},
     };

@@ -1,4 +1,5 @@
 /* Decides which events are one incident, and which of them is its cause. */
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "tools/logs/reader.h"
@@ -19,15 +20,16 @@ static void quote_line(const log_match *match, fmk_line *quote)
     log_match_at(match->line, match->start, "%r", &rest);
     log_span words = rest.texts[0];
     const bool reaches_end = words.text + words.length == rest.end;
-    if (reaches_end ? match->line->cut : words.length == FMK_NAME_MAX_BYTES) {
-        int start = words.length;
-        bool has_digit = false;
-        for (; start > 0 && words.text[start - 1] != ' '; start--) {
-            has_digit |= log_is_digit(words.text[start - 1]);
-        }
-        words.length = has_digit && start ? start - 1 : words.length;
+    const bool cut = !reaches_end ? words.length == FMK_NAME_MAX_BYTES : match->line->cut;
+    int start = words.length;
+    bool has_digit = false;
+    for (; cut && start > 0 &&
+           (isalnum((unsigned char)words.text[start - 1]) || words.text[start - 1] == '_');
+         start--) {
+        has_digit |= log_is_digit(words.text[start - 1]);
     }
-    log_copy(quote, words);
+    snprintf(quote->text, sizeof quote->text, "%.*s%s", has_digit ? start : words.length,
+             words.text, has_digit ? "..." : "");
 }
 
 void log_note_lead_in(log_reader *reader, const log_match *match, log_family family)

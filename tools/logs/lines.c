@@ -105,17 +105,21 @@ static bool is_binary(const char *text, size_t size)
     return size && (!text[0] || odd * TEXT_BYTES_PER_ODD_BYTE > size);
 }
 
-/* dmesg and journalctl colour parts of a line. */
-static size_t remove_colours(char *text, size_t length)
+/* dmesg and journalctl colour parts of a line, and a copy from a web page has no-break spaces. */
+static size_t make_plain(char *text, size_t length)
 {
-    char *kept = memchr(text, ESCAPE, length);
-    if (!kept) {
+    static const char no_break_space[] = "\xc2\xa0";
+    if (!memchr(text, ESCAPE, length) && !memchr(text, no_break_space[0], length)) {
         return length;
     }
+    char *kept = text;
     for (const char *at = kept; *at;) {
         if (at[0] == ESCAPE && at[1] == '[') {
             at += 2 + strspn(at + 2, "0123456789;:");
             at += *at != '\0';
+        } else if (at[0] == no_break_space[0] && at[1] == no_break_space[1]) {
+            *kept++ = ' ';
+            at += 2;
         } else {
             *kept++ = *at++;
         }
@@ -132,7 +136,7 @@ static void give_line(splitter *self, char *text, size_t length, bool cut)
     cut |= length > LOG_LINE_MAX_BYTES;
     length = FMK_MIN(length, (size_t)LOG_LINE_MAX_BYTES);
     text[length] = '\0';
-    const log_line line = {text, remove_colours(text, length), self->line_number, cut};
+    const log_line line = {text, make_plain(text, length), self->line_number, cut};
     self->visit(self->user, &line);
 }
 
