@@ -23,7 +23,7 @@ static const char *cause_words(const fmk_verdict *verdict)
     case FMK_TRIGGER_LOG:
         return verdict->device && verdict->device->loss == FMK_LOSS_DRIVER_ERROR
                    ? "Driver error (cause unknown)"
-                   : "Device lost (cause unknown)";
+                   : "GPU failure (cause unknown)";
     case FMK_TRIGGER_STALL:
         return "GPU stall (cause unknown)";
     default:
