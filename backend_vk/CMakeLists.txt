@@ -15,8 +15,10 @@ add_library(fmk_vk STATIC
     names.c
     own_commands.c
     passes.c
+    pipelines.c
     registry.c
     results.c
+    shaders.c
     stages.c
     state.c
     submit.c

@@ -7,6 +7,7 @@
 #include "backend_vk/creation.h"
 #include "backend_vk/entry.h"
 #include "backend_vk/markers.h"
+#include "backend_vk/shaders.h"
 
 /* VK_DEVICE_QUEUE_CREATE_INTERNALLY_SYNCHRONIZED_BIT_KHR, which older headers lack. */
 enum {
@@ -292,6 +293,7 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDevice(VkDevice device,
             return;
         }
         fmk_vk_forget_pools(state);
+        fmk_vk_forget_deferred(state);
         fmk_vk_markers_finish(state);
     }
     fmk_vk_unregister(fmk_vk_dispatch_key(device));

@@ -69,6 +69,8 @@ struct fmk_vk_device {
     _Atomic uint64_t depth_passes[1021]; /* see passes.c */
     fmk_os_mutex pools_lock;
     struct fmk_vk_pool *pools;
+    fmk_os_mutex deferred_lock;
+    struct fmk_vk_deferred *deferred; /* see pipelines.c */
     /* Keeps semaphores and events from being destroyed or changed while the watchdog polls them. */
     fmk_os_mutex sync_lock;
     /* For a command buffer that we have no state for. It never records. */

@@ -20,6 +20,10 @@ BY_HAND = """
     CreateCommandPool DestroyCommandPool ResetCommandPool AllocateCommandBuffers FreeCommandBuffers
     BeginCommandBuffer EndCommandBuffer ResetCommandBuffer CmdExecuteCommands
     CmdBindPipeline CmdPushConstants CmdPushConstants2 CmdPushDataEXT
+    CreateShaderModule GetShaderModuleIdentifierEXT GetShaderModuleCreateInfoIdentifierEXT
+    CreateShadersEXT CmdBindShadersEXT CreateGraphicsPipelines CreateComputePipelines
+    CreateRayTracingPipelinesKHR CreateRayTracingPipelinesNV DeferredOperationJoinKHR
+    GetDeferredOperationResultKHR DestroyDeferredOperationKHR
     CmdBeginDebugUtilsLabelEXT CmdEndDebugUtilsLabelEXT CmdInsertDebugUtilsLabelEXT
     CmdDebugMarkerBeginEXT CmdDebugMarkerEndEXT CmdDebugMarkerInsertEXT
     QueueBeginDebugUtilsLabelEXT QueueEndDebugUtilsLabelEXT
@@ -54,8 +58,7 @@ DESTROYERS = {
 
 # The registry does not list a loss for these, but drivers return it.
 NOTICERS = """
-    AllocateMemory CreateBuffer CreateImage CreateFence CreateGraphicsPipelines
-    CreateComputePipelines
+    AllocateMemory CreateBuffer CreateImage CreateFence
 """.split()
 
 # Through these the application learns that work has finished.

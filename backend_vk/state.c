@@ -14,8 +14,7 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindPipeline(VkCommandBuffer commandBuffer,
                                                   VkPipeline pipeline)
 {
     fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_list_append_handle(&commands->list, FMK_RECORD_BIND, bind_point_of(pipelineBindPoint),
-                           FMK_VK_HANDLE(pipeline));
+    fmk_list_bind(&commands->list, bind_point_of(pipelineBindPoint), FMK_VK_HANDLE(pipeline));
     commands->device->next.CmdBindPipeline(commandBuffer, pipelineBindPoint, pipeline);
 }
 

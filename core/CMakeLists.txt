@@ -24,6 +24,7 @@ add_library(fmk_report STATIC
     dump/packing.c
     dump/reader.c
     dump/removal.c
+    dump/shaders.c
     dump/writer.c
     report/api.c
     report/cause.c
@@ -31,6 +32,7 @@ add_library(fmk_report STATIC
     report/notes.c
     report/outline.c
     report/proof.c
+    report/shaders.c
     report/signature.c
     report/suspects.c
     report/text.c
@@ -67,6 +69,7 @@ add_library(fmk_core STATIC
     runtime/recovery.c
     runtime/runtime.c
     runtime/settings.c
+    runtime/shaders.c
     runtime/watchdog.c)
 fmk_library(fmk_core core)
 target_link_libraries(fmk_core PUBLIC fmk_report)

@@ -34,6 +34,9 @@ typedef struct fmk_vk_dispatch {
     PFN_vkCmdBeginVideoCodingKHR CmdBeginVideoCodingKHR;
 #endif
     PFN_vkCmdBindPipeline CmdBindPipeline;
+#ifdef VK_EXT_shader_object
+    PFN_vkCmdBindShadersEXT CmdBindShadersEXT;
+#endif
     PFN_vkCmdBlitImage CmdBlitImage;
 #ifdef VK_VERSION_1_3
     PFN_vkCmdBlitImage2 CmdBlitImage2;
@@ -346,11 +349,21 @@ typedef struct fmk_vk_dispatch {
     PFN_vkCreateFence CreateFence;
     PFN_vkCreateGraphicsPipelines CreateGraphicsPipelines;
     PFN_vkCreateImage CreateImage;
+#ifdef VK_KHR_ray_tracing_pipeline
+    PFN_vkCreateRayTracingPipelinesKHR CreateRayTracingPipelinesKHR;
+#endif
+#ifdef VK_NV_ray_tracing
+    PFN_vkCreateRayTracingPipelinesNV CreateRayTracingPipelinesNV;
+#endif
     PFN_vkCreateRenderPass CreateRenderPass;
 #ifdef VK_VERSION_1_2
     PFN_vkCreateRenderPass2 CreateRenderPass2;
 #endif
     PFN_vkCreateSemaphore CreateSemaphore;
+    PFN_vkCreateShaderModule CreateShaderModule;
+#ifdef VK_EXT_shader_object
+    PFN_vkCreateShadersEXT CreateShadersEXT;
+#endif
 #ifdef VK_KHR_display_swapchain
     PFN_vkCreateSharedSwapchainsKHR CreateSharedSwapchainsKHR;
 #endif
@@ -360,11 +373,17 @@ typedef struct fmk_vk_dispatch {
 #ifdef VK_EXT_debug_marker
     PFN_vkDebugMarkerSetObjectNameEXT DebugMarkerSetObjectNameEXT;
 #endif
+#ifdef VK_KHR_deferred_host_operations
+    PFN_vkDeferredOperationJoinKHR DeferredOperationJoinKHR;
+#endif
 #ifdef VK_KHR_acceleration_structure
     PFN_vkDestroyAccelerationStructureKHR DestroyAccelerationStructureKHR;
 #endif
     PFN_vkDestroyBuffer DestroyBuffer;
     PFN_vkDestroyCommandPool DestroyCommandPool;
+#ifdef VK_KHR_deferred_host_operations
+    PFN_vkDestroyDeferredOperationKHR DestroyDeferredOperationKHR;
+#endif
     PFN_vkDestroyDevice DestroyDevice;
     PFN_vkDestroyEvent DestroyEvent;
     PFN_vkDestroyFence DestroyFence;
@@ -381,6 +400,9 @@ typedef struct fmk_vk_dispatch {
     PFN_vkFreeCommandBuffers FreeCommandBuffers;
     PFN_vkFreeMemory FreeMemory;
     PFN_vkGetBufferMemoryRequirements GetBufferMemoryRequirements;
+#ifdef VK_KHR_deferred_host_operations
+    PFN_vkGetDeferredOperationResultKHR GetDeferredOperationResultKHR;
+#endif
     PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
     PFN_vkGetDeviceQueue GetDeviceQueue;
 #ifdef VK_VERSION_1_1
@@ -406,6 +428,12 @@ typedef struct fmk_vk_dispatch {
 #endif
 #ifdef VK_VERSION_1_2
     PFN_vkGetSemaphoreCounterValue GetSemaphoreCounterValue;
+#endif
+#ifdef VK_EXT_shader_module_identifier
+    PFN_vkGetShaderModuleCreateInfoIdentifierEXT GetShaderModuleCreateInfoIdentifierEXT;
+#endif
+#ifdef VK_EXT_shader_module_identifier
+    PFN_vkGetShaderModuleIdentifierEXT GetShaderModuleIdentifierEXT;
 #endif
 #ifdef VK_EXT_display_control
     PFN_vkGetSwapchainCounterEXT GetSwapchainCounterEXT;
@@ -526,6 +554,62 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdPushConstants2(VkCommandBuffer commandBuffe
 #ifdef VK_EXT_descriptor_heap
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdPushDataEXT(VkCommandBuffer commandBuffer,
                                                  const VkPushDataInfoEXT *pPushDataInfo);
+#endif
+VKAPI_ATTR VkResult VKAPI_CALL
+fmk_vk_CreateShaderModule(VkDevice device, const VkShaderModuleCreateInfo *pCreateInfo,
+                          const VkAllocationCallbacks *pAllocator, VkShaderModule *pShaderModule);
+#ifdef VK_EXT_shader_module_identifier
+VKAPI_ATTR void VKAPI_CALL fmk_vk_GetShaderModuleIdentifierEXT(
+    VkDevice device, VkShaderModule shaderModule, VkShaderModuleIdentifierEXT *pIdentifier);
+#endif
+#ifdef VK_EXT_shader_module_identifier
+VKAPI_ATTR void VKAPI_CALL fmk_vk_GetShaderModuleCreateInfoIdentifierEXT(
+    VkDevice device, const VkShaderModuleCreateInfo *pCreateInfo,
+    VkShaderModuleIdentifierEXT *pIdentifier);
+#endif
+#ifdef VK_EXT_shader_object
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateShadersEXT(VkDevice device, uint32_t createInfoCount,
+                                                       const VkShaderCreateInfoEXT *pCreateInfos,
+                                                       const VkAllocationCallbacks *pAllocator,
+                                                       VkShaderEXT *pShaders);
+#endif
+#ifdef VK_EXT_shader_object
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindShadersEXT(VkCommandBuffer commandBuffer,
+                                                    uint32_t stageCount,
+                                                    const VkShaderStageFlagBits *pStages,
+                                                    const VkShaderEXT *pShaders);
+#endif
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateGraphicsPipelines(
+    VkDevice device, VkPipelineCache pipelineCache, uint32_t createInfoCount,
+    const VkGraphicsPipelineCreateInfo *pCreateInfos, const VkAllocationCallbacks *pAllocator,
+    VkPipeline *pPipelines);
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateComputePipelines(
+    VkDevice device, VkPipelineCache pipelineCache, uint32_t createInfoCount,
+    const VkComputePipelineCreateInfo *pCreateInfos, const VkAllocationCallbacks *pAllocator,
+    VkPipeline *pPipelines);
+#ifdef VK_KHR_ray_tracing_pipeline
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRayTracingPipelinesKHR(
+    VkDevice device, VkDeferredOperationKHR deferredOperation, VkPipelineCache pipelineCache,
+    uint32_t createInfoCount, const VkRayTracingPipelineCreateInfoKHR *pCreateInfos,
+    const VkAllocationCallbacks *pAllocator, VkPipeline *pPipelines);
+#endif
+#ifdef VK_NV_ray_tracing
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRayTracingPipelinesNV(
+    VkDevice device, VkPipelineCache pipelineCache, uint32_t createInfoCount,
+    const VkRayTracingPipelineCreateInfoNV *pCreateInfos, const VkAllocationCallbacks *pAllocator,
+    VkPipeline *pPipelines);
+#endif
+#ifdef VK_KHR_deferred_host_operations
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_DeferredOperationJoinKHR(VkDevice device,
+                                                               VkDeferredOperationKHR operation);
+#endif
+#ifdef VK_KHR_deferred_host_operations
+VKAPI_ATTR VkResult VKAPI_CALL
+fmk_vk_GetDeferredOperationResultKHR(VkDevice device, VkDeferredOperationKHR operation);
+#endif
+#ifdef VK_KHR_deferred_host_operations
+VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDeferredOperationKHR(
+    VkDevice device, VkDeferredOperationKHR operation, const VkAllocationCallbacks *pAllocator);
 #endif
 #ifdef VK_EXT_debug_utils
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBeginDebugUtilsLabelEXT(

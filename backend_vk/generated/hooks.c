@@ -392,30 +392,6 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyShaderModule(
     owner->next.DestroyShaderModule(device, shaderModule, pAllocator);
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateGraphicsPipelines(
-    VkDevice device, VkPipelineCache pipelineCache, uint32_t createInfoCount,
-    const VkGraphicsPipelineCreateInfo *pCreateInfos, const VkAllocationCallbacks *pAllocator,
-    VkPipeline *pPipelines)
-{
-    fmk_vk_device *owner = fmk_vk_device_of(device);
-    return fmk_vk_check(owner,
-                        owner->next.CreateGraphicsPipelines(device, pipelineCache, createInfoCount,
-                                                            pCreateInfos, pAllocator, pPipelines),
-                        "vkCreateGraphicsPipelines");
-}
-
-static VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateComputePipelines(
-    VkDevice device, VkPipelineCache pipelineCache, uint32_t createInfoCount,
-    const VkComputePipelineCreateInfo *pCreateInfos, const VkAllocationCallbacks *pAllocator,
-    VkPipeline *pPipelines)
-{
-    fmk_vk_device *owner = fmk_vk_device_of(device);
-    return fmk_vk_check(owner,
-                        owner->next.CreateComputePipelines(device, pipelineCache, createInfoCount,
-                                                           pCreateInfos, pAllocator, pPipelines),
-                        "vkCreateComputePipelines");
-}
-
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyPipeline(VkDevice device, VkPipeline pipeline,
                                                          const VkAllocationCallbacks *pAllocator)
 {
@@ -2042,6 +2018,10 @@ const fmk_vk_entry fmk_vk_entries[] = {
      SLOT(CmdBeginVideoCodingKHR), false},
 #endif
     {"vkCmdBindPipeline", (PFN_vkVoidFunction)fmk_vk_CmdBindPipeline, SLOT(CmdBindPipeline), false},
+#ifdef VK_EXT_shader_object
+    {"vkCmdBindShadersEXT", (PFN_vkVoidFunction)fmk_vk_CmdBindShadersEXT, SLOT(CmdBindShadersEXT),
+     false},
+#endif
     {"vkCmdBlitImage", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage, SLOT(CmdBlitImage), false},
 #ifdef VK_VERSION_1_3
     {"vkCmdBlitImage2", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage2, SLOT(CmdBlitImage2), false},
@@ -2549,6 +2529,14 @@ const fmk_vk_entry fmk_vk_entries[] = {
      SLOT(CreateGraphicsPipelines), false},
     {"vkCreateImage", (PFN_vkVoidFunction)fmk_vk_CreateImage, SLOT(CreateImage), false},
     {"vkCreateInstance", (PFN_vkVoidFunction)fmk_vk_CreateInstance, FMK_VK_NO_SLOT, false},
+#ifdef VK_KHR_ray_tracing_pipeline
+    {"vkCreateRayTracingPipelinesKHR", (PFN_vkVoidFunction)fmk_vk_CreateRayTracingPipelinesKHR,
+     SLOT(CreateRayTracingPipelinesKHR), false},
+#endif
+#ifdef VK_NV_ray_tracing
+    {"vkCreateRayTracingPipelinesNV", (PFN_vkVoidFunction)fmk_vk_CreateRayTracingPipelinesNV,
+     SLOT(CreateRayTracingPipelinesNV), false},
+#endif
     {"vkCreateRenderPass", (PFN_vkVoidFunction)fmk_vk_CreateRenderPass, SLOT(CreateRenderPass),
      false},
 #ifdef VK_VERSION_1_2
@@ -2560,6 +2548,12 @@ const fmk_vk_entry fmk_vk_entries[] = {
      SLOT(CreateRenderPass2), true},
 #endif
     {"vkCreateSemaphore", (PFN_vkVoidFunction)fmk_vk_CreateSemaphore, SLOT(CreateSemaphore), false},
+    {"vkCreateShaderModule", (PFN_vkVoidFunction)fmk_vk_CreateShaderModule,
+     SLOT(CreateShaderModule), false},
+#ifdef VK_EXT_shader_object
+    {"vkCreateShadersEXT", (PFN_vkVoidFunction)fmk_vk_CreateShadersEXT, SLOT(CreateShadersEXT),
+     false},
+#endif
 #ifdef VK_KHR_display_swapchain
     {"vkCreateSharedSwapchainsKHR", (PFN_vkVoidFunction)fmk_vk_CreateSharedSwapchainsKHR,
      SLOT(CreateSharedSwapchainsKHR), false},
@@ -2571,6 +2565,10 @@ const fmk_vk_entry fmk_vk_entries[] = {
 #ifdef VK_EXT_debug_marker
     {"vkDebugMarkerSetObjectNameEXT", (PFN_vkVoidFunction)fmk_vk_DebugMarkerSetObjectNameEXT,
      SLOT(DebugMarkerSetObjectNameEXT), false},
+#endif
+#ifdef VK_KHR_deferred_host_operations
+    {"vkDeferredOperationJoinKHR", (PFN_vkVoidFunction)fmk_vk_DeferredOperationJoinKHR,
+     SLOT(DeferredOperationJoinKHR), false},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkDestroyAccelerationStructureKHR",
@@ -2587,6 +2585,10 @@ const fmk_vk_entry fmk_vk_entries[] = {
 #ifdef VK_EXT_debug_utils
     {"vkDestroyDebugUtilsMessengerEXT", (PFN_vkVoidFunction)fmk_vk_DestroyDebugUtilsMessengerEXT,
      FMK_VK_NO_SLOT, false},
+#endif
+#ifdef VK_KHR_deferred_host_operations
+    {"vkDestroyDeferredOperationKHR", (PFN_vkVoidFunction)fmk_vk_DestroyDeferredOperationKHR,
+     SLOT(DestroyDeferredOperationKHR), false},
 #endif
     {"vkDestroyDevice", (PFN_vkVoidFunction)fmk_vk_DestroyDevice, SLOT(DestroyDevice), false},
     {"vkDestroyEvent", (PFN_vkVoidFunction)fmk_vk_DestroyEvent, SLOT(DestroyEvent), false},
@@ -2611,6 +2613,10 @@ const fmk_vk_entry fmk_vk_entries[] = {
      SLOT(FreeCommandBuffers), false},
     {"vkFreeMemory", (PFN_vkVoidFunction)fmk_vk_FreeMemory, SLOT(FreeMemory), false},
     {"vkGetBufferMemoryRequirements", NULL, SLOT(GetBufferMemoryRequirements), false},
+#ifdef VK_KHR_deferred_host_operations
+    {"vkGetDeferredOperationResultKHR", (PFN_vkVoidFunction)fmk_vk_GetDeferredOperationResultKHR,
+     SLOT(GetDeferredOperationResultKHR), false},
+#endif
     {"vkGetDeviceProcAddr", (PFN_vkVoidFunction)fmk_vk_GetDeviceProcAddr, SLOT(GetDeviceProcAddr),
      false},
     {"vkGetDeviceQueue", NULL, SLOT(GetDeviceQueue), false},
@@ -2649,6 +2655,15 @@ const fmk_vk_entry fmk_vk_entries[] = {
 #ifdef VK_VERSION_1_2
     {"vkGetSemaphoreCounterValueKHR", (PFN_vkVoidFunction)fmk_vk_GetSemaphoreCounterValue,
      SLOT(GetSemaphoreCounterValue), true},
+#endif
+#ifdef VK_EXT_shader_module_identifier
+    {"vkGetShaderModuleCreateInfoIdentifierEXT",
+     (PFN_vkVoidFunction)fmk_vk_GetShaderModuleCreateInfoIdentifierEXT,
+     SLOT(GetShaderModuleCreateInfoIdentifierEXT), false},
+#endif
+#ifdef VK_EXT_shader_module_identifier
+    {"vkGetShaderModuleIdentifierEXT", (PFN_vkVoidFunction)fmk_vk_GetShaderModuleIdentifierEXT,
+     SLOT(GetShaderModuleIdentifierEXT), false},
 #endif
 #ifdef VK_EXT_display_control
     {"vkGetSwapchainCounterEXT", (PFN_vkVoidFunction)fmk_vk_GetSwapchainCounterEXT,

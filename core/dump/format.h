@@ -207,8 +207,12 @@ typedef enum fmk_object_kind {
     /* From here on, the handle is the API's. */
     FMK_OBJECT_QUEUE = 16,
     FMK_OBJECT_LIST = 17,
+    /* Data: its shaders (shaders.h). A module has none, and its hash for a value. A dump holds only
+     * those that its recordings bind. */
     FMK_OBJECT_PIPELINE = 18,
     FMK_OBJECT_SHADER = 19,
+    /* Handle: the hash of a driver's identifier. Value: that of its code. Never in a dump. */
+    FMK_OBJECT_SHADER_IDENTIFIER = 48,
     FMK_OBJECT_RENDER_PASS = 20,
     /* Value: what it has reached, apart from the signals that are still in a journal. */
     FMK_OBJECT_SEMAPHORE = 21,
@@ -253,6 +257,7 @@ enum {
     FMK_OBJECT_TIMELINE = 1 << 0, /* a semaphore with a counter */
     FMK_OBJECT_EXTERNAL = 1 << 1, /* it can change unseen, so only a poll tells its value */
     FMK_OBJECT_POLLED = 1 << 2,   /* the driver gave its value during the stall */
+    FMK_OBJECT_CUT = 1 << 8,      /* a pipeline with more shaders than its data has room for */
 };
 
 typedef struct fmk_object_state {

@@ -12,7 +12,7 @@
 typedef enum fmk_record_type {
     /* Detail: the operation. Payload: its arguments, or nothing if they were dropped. */
     FMK_RECORD_ACTION = 0,
-    /* Detail: a fmk_bind_point. Payload: the pipeline's handle. */
+    /* Detail: a fmk_bind_point, or a shader object's stage (shaders.h). Payload: the handle. */
     FMK_RECORD_BIND = 1,
     /* Detail: the offset in bytes. Payload: push constants. */
     FMK_RECORD_PUSH = 2,

@@ -111,6 +111,12 @@ FMK_INLINE void fmk_list_append_handle(fmk_list *list, fmk_record_type type, uin
     fmk_store_u64(fmk_list_append(list, type, 2, detail), handle);
 }
 
+/* Binds a pipeline or a shader object. `place` is the detail of FMK_RECORD_BIND. */
+FMK_INLINE void fmk_list_bind(fmk_list *list, uint32_t place, uint64_t handle)
+{
+    fmk_list_append_handle(list, FMK_RECORD_BIND, place, handle);
+}
+
 /* memcpy. Most names and push constants take two moves, and a call would cost several times that.
  */
 FMK_INLINE void fmk_copy_short(void *to, const void *from, size_t size)

@@ -264,6 +264,36 @@ void fmk_object_close(fmk_objects *objects)
     fmk_os_unlock(&objects->lock);
 }
 
+/* Returns its size. */
+static uint32_t open_blob(const fmk_objects *objects, const fmk_link *link, const char **bytes)
+{
+    const fmk_blob *blob =
+        link && fmk_link_get(link) ? fmk_box_at(objects->box, fmk_link_get(link)) : NULL;
+    *bytes = blob ? blob->bytes : "";
+    return blob ? fmk_link_get(&blob->size) : 0;
+}
+
+fmk_object_state fmk_object_read(fmk_objects *objects, fmk_object_key key, fmk_line *name,
+                                 fmk_buffer *data)
+{
+    fmk_os_lock(&objects->lock);
+    const fmk_object_node *node = find(objects, key);
+    const fmk_boxed_object *object = node ? object_at(objects, node->slot) : NULL;
+    const fmk_object_state state = object ? object->state : (fmk_object_state){0};
+    const char *bytes;
+    if (name) {
+        const uint32_t size = open_blob(objects, object ? &object->name : NULL, &bytes);
+        memcpy(name->text, bytes, size);
+        name->text[size] = '\0';
+    }
+    if (data && object) {
+        const uint32_t size = open_blob(objects, &object->data, &bytes);
+        fmk_buffer_append(data, bytes, size);
+    }
+    fmk_os_unlock(&objects->lock);
+    return state;
+}
+
 void fmk_objects_list(fmk_objects *objects, uint32_t device, fmk_object_kind kind,
                       fmk_buffer *states)
 {

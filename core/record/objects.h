@@ -56,6 +56,11 @@ void fmk_objects_forget_device(fmk_objects *objects, uint32_t device);
 fmk_object_state *fmk_object_open(fmk_objects *objects, fmk_object_key key);
 void fmk_object_close(fmk_objects *objects);
 
+/* Returns a live object's state, or all zero. Copies its name and appends its data, unless that
+ * argument is null. */
+fmk_object_state fmk_object_read(fmk_objects *objects, fmk_object_key key, fmk_line *name,
+                                 fmk_buffer *data);
+
 /* Appends the fmk_object_state of each live object of one kind on one device. */
 void fmk_objects_list(fmk_objects *objects, uint32_t device, fmk_object_kind kind,
                       fmk_buffer *states);

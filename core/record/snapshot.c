@@ -7,7 +7,8 @@
 #include "core/record/words.h"
 
 enum {
-    TRACKED_OPERATIONS = 1024
+    TRACKED_OPERATIONS = 1024,
+    BOUND_HANDLE_BITS = 16
 };
 
 typedef struct walk {
@@ -18,6 +19,8 @@ typedef struct walk {
     const volatile uint32_t *words;
     bool used_operations[TRACKED_OPERATIONS];
     fmk_os_identity identity;
+    /* A game has far more pipelines than it has in flight. A chance match only keeps one more. */
+    uint8_t bound_handles[(1 << BOUND_HANDLE_BITS) / 8];
 } walk;
 
 /* A living box can grow meanwhile, but only by slots that a walk cannot reach. */
@@ -52,6 +55,11 @@ static fmk_marker_state read_marker(const walk *self, uint32_t word, uint32_t st
         return FMK_MARKER_LANDED;
     }
     return value == FMK_WORD_CLEAR ? FMK_MARKER_MISSING : FMK_MARKER_GARBLED;
+}
+
+static uint32_t bit_of_handle(uint64_t handle)
+{
+    return (uint32_t)(handle * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BOUND_HANDLE_BITS));
 }
 
 static void want_recording(walk *self, fmk_ref ref)
@@ -89,6 +97,9 @@ static void write_chunk(walk *self, const uint32_t *records, uint32_t count, uin
             copy[at] = fmk_record_header(type, words, read_marker(self, detail, stamp));
         } else if ((type == FMK_RECORD_SCOPE_BEGIN || type == FMK_RECORD_MARK) && words) {
             copy[at] = anonymize_name(self, &copy[at]);
+        } else if (type == FMK_RECORD_BIND && words == 2) {
+            const uint32_t bit = bit_of_handle(fmk_load_u64(&copy[at + 1]));
+            self->bound_handles[bit / 8] |= (uint8_t)(1 << bit % 8);
         } else if (type == FMK_RECORD_CALL && words == 2) {
             want_recording(self, copy[at + 1]);
             copy[at + 2] = 0;
@@ -175,6 +186,12 @@ static bool belongs(const walk *self, const fmk_object_state *state, fmk_device_
 {
     if (state->kind == FMK_OBJECT_OPERATION &&
         !self->used_operations[state->handle % TRACKED_OPERATIONS]) {
+        return false;
+    }
+    const uint32_t bit = bit_of_handle(state->handle);
+    const bool is_bindable = state->kind == FMK_OBJECT_PIPELINE || state->kind == FMK_OBJECT_SHADER;
+    if (state->kind == FMK_OBJECT_SHADER_IDENTIFIER ||
+        (is_bindable && !(self->bound_handles[bit / 8] & 1 << bit % 8))) {
         return false;
     }
     return state->device >= FMK_MAX_DEVICES || (devices >> state->device & 1);

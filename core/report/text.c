@@ -4,12 +4,14 @@
 #include <inttypes.h>
 
 #include "core/report/command.h"
+#include "core/report/shaders.h"
 #include "core/report/text_page.h"
 
 /* What keeps the verdict on one screen. */
 enum {
     SHOWN_SUSPECTS = 3,
     SHOWN_PLACES = 2,
+    SHOWN_SHADERS = 3,
     SHOWN_SENTENCES = 3,
     SHOWN_WAITS = 3,
 };
@@ -25,6 +27,32 @@ static void put_rest(fmk_page *page, uint64_t count, const char *noun)
     }
 }
 
+/* The hash's first half is enough to find its file, or to focus on it. */
+static void put_shaders(fmk_page *page, const fmk_command *command)
+{
+    fmk_shader shader;
+    uint32_t count = 0;
+    fmk_shader_walk walk = {.verdict = page->verdict, .command = command};
+    while (fmk_command_next_shader(&walk, &shader)) {
+        count++;
+    }
+    const uint32_t shown = fmk_page_shown(page, count, SHOWN_SHADERS);
+    walk = (fmk_shader_walk){.verdict = page->verdict, .command = command};
+    for (uint32_t i = 0; i < shown && fmk_command_next_shader(&walk, &shader); i++) {
+        fmk_page_printf(page, ", %s %08" PRIx64,
+                        count > 1 ? fmk_shader_stage_name(shader.stage) : "shader",
+                        shader.hash >> 32);
+        if (*shader.name) {
+            fmk_page_object(page, "", shader.name, 0);
+        }
+        if (*shader.entry_point && strcmp(shader.entry_point, "main") != 0) {
+            fmk_page_object(page, " entry", shader.entry_point, 0);
+        }
+    }
+    const bool is_cut = walk.owner && (walk.owner->state.flags & FMK_OBJECT_CUT);
+    fmk_page_printf(page, "%s", shown < count || is_cut ? " and more shaders" : "");
+}
+
 static void put_suspect(fmk_page *page, const fmk_command *command, const fmk_command *likeliest)
 {
     fmk_page_call(page, command);
@@ -33,6 +61,7 @@ static void put_suspect(fmk_page *page, const fmk_command *command, const fmk_co
             fmk_command_object(page->verdict, command, FMK_OBJECT_PIPELINE, command->pipeline);
         fmk_page_object(page, ", pipeline", pipeline ? pipeline->name : NULL, command->pipeline);
     }
+    put_shaders(page, command);
     if (command->mark && *command->mark) {
         fmk_page_object(page, ", at", command->mark, 0);
     }

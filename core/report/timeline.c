@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/dump/shaders.h"
 #include "core/report/command.h"
 
 enum {
@@ -28,6 +29,7 @@ typedef struct builder {
     fmk_verdict *verdict;
     uint32_t records_read;
     uint32_t name_bytes;
+    uint32_t shader_binds;
     uint32_t pass_count;
     uint64_t *evidence_used_by; /* for each recording, the entry that took its landed markers */
 
@@ -45,6 +47,7 @@ typedef struct builder {
 /* The state of one recording while it is read. */
 typedef struct playback {
     uint64_t pipelines[FMK_BIND_POINT_COUNT];
+    uint64_t *shader_objects[FMK_BIND_POINT_COUNT]; /* commands share them, so a bind copies */
     uint32_t scope_floor;
     uint32_t call_depth;
     bool owns_words;
@@ -53,7 +56,7 @@ typedef struct playback {
 static bool within_limits(const builder *self)
 {
     return self->records_read <= MAX_RECORDS && self->name_bytes <= MAX_NAME_BYTES &&
-           FMK_LENGTH(self->timeline->steps) <= MAX_STEPS &&
+           self->shader_binds <= MAX_COMMANDS && FMK_LENGTH(self->timeline->steps) <= MAX_STEPS &&
            FMK_LENGTH(self->verdict->commands) <= MAX_COMMANDS &&
            FMK_LENGTH(self->verdict->scopes) <= MAX_SCOPES;
 }
@@ -184,6 +187,7 @@ static void add_command(builder *self, const playback *state, const uint32_t *re
         command.last_stages = traits.last_stages ? traits.last_stages : FMK_STAGES_ALL;
         if (traits.bind_point < FMK_BIND_POINT_COUNT) {
             command.pipeline = state->pipelines[traits.bind_point];
+            command.shader_objects = state->shader_objects[traits.bind_point];
         }
     }
     if (self->pass != FMK_NONE && self->depth_only && command.last_stages == FMK_STAGE_COLOR) {
@@ -191,6 +195,29 @@ static void add_command(builder *self, const playback *state, const uint32_t *re
     }
     add_step(self, FMK_STEP_COMMAND, FMK_EVIDENCE_NONE, record);
     FMK_PUSH(self->verdict->commands, &command);
+}
+
+/* A pipeline and the shader objects of its bind point displace each other. */
+static void bind(builder *self, playback *state, uint32_t place, uint64_t handle)
+{
+    const uint32_t stage = place >> FMK_BIND_STAGE_SHIFT;
+    if (place != FMK_BIND_NONE && place < FMK_BIND_POINT_COUNT) {
+        state->pipelines[place] = handle;
+        state->shader_objects[place] = NULL;
+    } else if (stage != FMK_SHADER_UNKNOWN && stage < FMK_SHADER_OBJECT_STAGES) {
+        const uint32_t point = stage == FMK_SHADER_COMPUTE ? FMK_BIND_COMPUTE : FMK_BIND_GRAPHICS;
+        const size_t size = FMK_SHADER_OBJECT_STAGES * sizeof handle;
+        uint64_t *handles = fmk_arena_alloc(&self->verdict->arena, size);
+        if (handles && state->shader_objects[point]) {
+            memcpy(handles, state->shader_objects[point], size);
+        }
+        if (handles) {
+            handles[stage] = handle;
+        }
+        self->shader_binds++;
+        state->pipelines[point] = 0;
+        state->shader_objects[point] = handles;
+    }
 }
 
 static fmk_evidence weigh_marker(builder *self, const playback *state, uint32_t header)
@@ -231,8 +258,8 @@ static void play_record(builder *self, playback *state, const uint32_t *record)
         add_command(self, state, record);
         break;
     case FMK_RECORD_BIND:
-        if (words >= 2 && detail != FMK_BIND_NONE && detail < FMK_BIND_POINT_COUNT) {
-            state->pipelines[detail] = fmk_load_u64(record + 1);
+        if (words >= 2) {
+            bind(self, state, detail, fmk_load_u64(record + 1));
         }
         break;
     case FMK_RECORD_SCOPE_BEGIN:

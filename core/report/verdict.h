@@ -33,6 +33,7 @@ typedef struct fmk_command {
     const uint32_t *record;               /* an ACTION, or a SKIPPED that stands for several */
     const fmk_incident_object *operation; /* null if it was skipped or is unknown */
     uint64_t pipeline;                    /* its handle, or zero */
+    const uint64_t *shader_objects;       /* their handles by fmk_shader_stage, or null */
     const char *mark;                     /* the latest mark in its scope, or null */
     uint32_t scope;                       /* innermost, or FMK_NONE */
     uint32_t execution;

@@ -26,6 +26,8 @@ typedef struct fmk_runtime {
     fmk_recorder recorder; /* first, so that a device leads here */
     _Atomic uint32_t references;
     bool implicit; /* a device started it, so it ends with the last one */
+    fmk_os_mutex shader_folder_lock;
+    bool shader_folder_failed;
 
     /* Guards what follows and the settings' callbacks, and is held while a dump is written. */
     fmk_os_mutex lock;

@@ -51,6 +51,7 @@ static const setting known_settings[] = {
     TEXT("FAULTMARK_LAUNCH", launch),
     TEXT("FAULTMARK_OUT", out),
     TEXT("FAULTMARK_BOX_FOLDER", box_folder),
+    TEXT("FAULTMARK_SAVE_SHADERS", shader_folder),
     CHOICE("FAULTMARK_PRECISION", precision, "light|exact"),
     CHOICE("FAULTMARK_WATCHDOG", watchdog, "thread|poll"),
     CHOICE("FAULTMARK_MARKERS", markers, "auto|fill"),
@@ -161,6 +162,10 @@ static fmk_result apply_config(fmk_settings *settings, const fmk_config *given)
     }
     if (!set_text(settings->out.text, sizeof settings->out, config.out)) {
         return refuse(settings, "out", "at most 1,023 bytes long");
+    }
+    if (!set_text(settings->shader_folder.text, sizeof settings->shader_folder,
+                  config.save_shaders)) {
+        return refuse(settings, "save_shaders", "at most 1,023 bytes long");
     }
     if ((uint32_t)config.precision > FMK_PRECISION_EXACT) {
         return refuse(settings, "precision", "a fmk_precision");

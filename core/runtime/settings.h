@@ -20,12 +20,13 @@ typedef struct fmk_settings {
     fmk_line app;
     fmk_line build;
     fmk_line launch;
-    fmk_path out;        /* absolute; empty if there is no such place */
-    fmk_path box_folder; /* empty means the system's */
-    uint32_t precision;  /* fmk_precision */
-    uint32_t watchdog;   /* fmk_watchdog */
-    uint32_t markers;    /* fmk_marker_choice */
-    uint32_t words;      /* fmk_words_choice */
+    fmk_path out;           /* absolute; empty if there is no such place */
+    fmk_path box_folder;    /* empty means the system's */
+    fmk_path shader_folder; /* empty means that shader code is not saved */
+    uint32_t precision;     /* fmk_precision */
+    uint32_t watchdog;      /* fmk_watchdog */
+    uint32_t markers;       /* fmk_marker_choice */
+    uint32_t words;         /* fmk_words_choice */
     uint32_t box_limit_mib;
     uint32_t stall_ms;
     fmk_logger logger;

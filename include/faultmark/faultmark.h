@@ -103,6 +103,8 @@ typedef struct fmk_config {
     fmk_dump_fn *on_dump;
     /* Passed to both callbacks. */
     void *user;
+    /* A folder that gets each shader's code, named by its hash. A dump never holds code. */
+    const char *save_shaders;
 } fmk_config;
 
 /* The breadcrumbs of one command buffer or command list. Every call accepts null and then does

@@ -1,6 +1,9 @@
 /* The JSON report's lists of commands, and its tree of each queue. */
+#include <inttypes.h>
+
 #include "core/report/command.h"
 #include "core/report/outline.h"
+#include "core/report/shaders.h"
 #include "tools/faultmark/json_report.h"
 
 /* What keeps a large dump's report quick. No command is ever left out. */
@@ -62,6 +65,21 @@ static json_t *pipeline(const fmk_verdict *verdict, const fmk_command *command)
                      object_name(object));
 }
 
+static json_t *shaders(const fmk_verdict *verdict, const fmk_command *command)
+{
+    json_t *array = json_array();
+    fmk_shader_walk walk = {.verdict = verdict, .command = command};
+    for (fmk_shader shader; fmk_command_next_shader(&walk, &shader);) {
+        json_t *value = json_pack("{sosssb}", "hash", json_sprintf("0x%016" PRIx64, shader.hash),
+                                  "stage", fmk_shader_stage_name(shader.stage), "opaque",
+                                  (int)(shader.flags & FMK_SHADER_OPAQUE));
+        json_object_set_new(value, "entry_point", json_from_text(shader.entry_point));
+        json_object_set_new(value, "name", json_from_text(*shader.name ? shader.name : NULL));
+        json_array_append_new(array, value);
+    }
+    return array;
+}
+
 /* Where a stretch of commands starts, and how long it is. */
 static void set_place(json_t *value, const fmk_verdict *verdict, const fmk_node *node)
 {
@@ -78,14 +96,14 @@ static json_t *brief_command(const fmk_verdict *verdict, const fmk_command *comm
     json_t *value = json_object();
     json_object_set_new(value, "command", json_from_text(fmk_command_name(command)));
     json_object_set_new(value, "scopes", scope_names(verdict, command->scope));
-    json_object_set_new(value, "shaders", json_array());
+    json_object_set_new(value, "shaders", shaders(verdict, command));
     return value;
 }
 
 static bool same_in_brief(const fmk_command *a, const fmk_command *b)
 {
     return a->scope == b->scope && a->pipeline == b->pipeline &&
-           fmk_command_name(a) == fmk_command_name(b);
+           a->shader_objects == b->shader_objects && fmk_command_name(a) == fmk_command_name(b);
 }
 
 static json_t *detailed_command(const fmk_verdict *verdict, uint32_t index)

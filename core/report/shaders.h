@@ -1,0 +1,20 @@
+/* The shaders that a command in a verdict ran: its pipeline's, or its shader objects. */
+#ifndef FMK_CORE_REPORT_SHADERS_H
+#define FMK_CORE_REPORT_SHADERS_H
+
+#include "core/dump/shaders.h"
+#include "core/report/verdict.h"
+
+/* Set the first two fields, and leave the rest zero. */
+typedef struct fmk_shader_walk {
+    const fmk_verdict *verdict;
+    const fmk_command *command;
+    uint32_t next_stage;
+    const fmk_incident_object *owner; /* the pipeline or shader object of the latest shader */
+    fmk_shader_reader reader;
+} fmk_shader_walk;
+
+/* False after the last. */
+bool fmk_command_next_shader(fmk_shader_walk *walk, fmk_shader *shader);
+
+#endif

@@ -1,0 +1,65 @@
+/* Hashes shader code, saves it on request, and keeps each pipeline's shaders in the box. */
+#include "core/runtime/shaders.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/base/hash.h"
+#include "core/runtime/runtime.h"
+
+static fmk_os_error write_once(const char *folder, const char *name, const void *code, size_t size)
+{
+    fmk_path path;
+    fmk_os_error error = fmk_os_join_path(folder, name, &path);
+    if (error || fmk_os_file_exists(path.text)) {
+        return error;
+    }
+    error = fmk_os_make_folder(folder);
+    error = error ? error : fmk_os_write_file(path.text, code, size);
+    /* Another process may have been writing the same shader. */
+    return fmk_os_file_exists(path.text) ? 0 : error;
+}
+
+static void save(fmk_device *device, const char *name, const void *code, size_t size)
+{
+    fmk_runtime *runtime = fmk_runtime_of(device);
+    const char *folder = runtime->settings.shader_folder.text;
+    fmk_os_lock(&runtime->shader_folder_lock);
+    const fmk_os_error error = write_once(folder, name, code, size);
+    const bool is_first_error = error && !runtime->shader_folder_failed;
+    runtime->shader_folder_failed |= is_first_error;
+    fmk_os_unlock(&runtime->shader_folder_lock);
+    if (is_first_error) {
+        fmk_device_log(device, FMK_LOG_WARNING, "cannot save shaders in %s (%s)", folder,
+                       fmk_os_error_text(error).text);
+    }
+}
+
+uint64_t fmk_shader_identify(fmk_device *device, const void *code, size_t size_bytes,
+                             const char *suffix)
+{
+    const uint64_t hash = fmk_hash(code, size_bytes, 0);
+    if (fmk_device_settings(device)->shader_folder.text[0]) {
+        fmk_line name;
+        snprintf(name.text, sizeof name.text, "%016" PRIx64 "%s", hash, suffix);
+        save(device, name.text, code, size_bytes);
+    }
+    return hash;
+}
+
+void fmk_shaders_remember(fmk_device *device, fmk_object_kind kind, uint64_t handle,
+                          const fmk_buffer *shaders)
+{
+    fmk_object_details details = {0};
+    fmk_shader_reader reader = {shaders->bytes, shaders->failed ? 0 : shaders->size};
+    for (fmk_shader shader; fmk_shaders_next(&reader, &shader);) {
+        const size_t read_bytes = shaders->size - reader.size;
+        if (read_bytes <= FMK_OBJECT_MAX_DATA_BYTES) {
+            details.data = shaders->bytes;
+            details.data_bytes = read_bytes;
+        } else {
+            details.flags = FMK_OBJECT_CUT;
+        }
+    }
+    fmk_object_create(fmk_device_objects(device), fmk_device_key(device, kind, handle), &details);
+}
