@@ -10,7 +10,8 @@ static const fmk_removal_reason reasons[] = {
     {0x887a0005, FMK_LOSS_UNEXPLAINED, true, "DXGI_ERROR_DEVICE_REMOVED", "the device was removed"},
     {0x887a0006, FMK_LOSS_HUNG, true, "DXGI_ERROR_DEVICE_HUNG",
      "the GPU stopped responding to this application's commands"},
-    {0x887a0007, FMK_LOSS_RESET, true, "DXGI_ERROR_DEVICE_RESET", "the GPU was reset"},
+    /* A bystander gets this, but so does a badly formed command, so it clears nobody. */
+    {0x887a0007, FMK_LOSS_UNEXPLAINED, true, "DXGI_ERROR_DEVICE_RESET", "the GPU was reset"},
     {0x887a0020, FMK_LOSS_DRIVER_ERROR, true, "DXGI_ERROR_DRIVER_INTERNAL_ERROR",
      "the driver had an internal error"},
     {0x887a002b, FMK_LOSS_INVALID_CALL, false, "DXGI_ERROR_ACCESS_DENIED",

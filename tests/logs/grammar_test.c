@@ -84,7 +84,7 @@ static void older_and_newer_wordings(void **state)
          "page_fault 0x100003000 write"},
         {"d3d12: swapchain present failed (887a0005).\nd3d12: Device removed reason (887a0006).\n",
          "hang"},
-        {"Device removed reason: DXGI_ERROR_DEVICE_RESET (0x887A0007)\n", "reset"},
+        {"Device removed reason: DXGI_ERROR_DEVICE_RESET (0x887A0007)\n", "unknown"},
         {XID "8,\xc2\xa0pid=7, Channel\xc2\xa0"
              "1\nGPU HANG:\xc2\xa0"
              "ecode 9:1:1\n",
@@ -128,7 +128,7 @@ static void events_are_grouped(void **state)
         {AMD_TIMEOUT("gfx") "Linux version 6.1.0 (a)\n" AMD_TIMEOUT("gfx"), "hang; hang"},
         {"DXGI_ERROR_DEVICE_REMOVED\nDXGI_ERROR_DEVICE_HUNG\nDXGI_ERROR_DEVICE_REMOVED\n"
          "DXGI_ERROR_DEVICE_RESET\n",
-         "hang; reset"},
+         "hang; unknown"},
         {"radv: GPUVM fault detected at address 0x1000.\n"
          "radv: GPUVM fault detected at address 0x1000.\n"
          "radv: GPUVM fault detected at address 0x2000.\n",
@@ -212,6 +212,7 @@ static void signatures_follow_the_error(void **state)
         {I915_HANG("84dffffb", "7"), I915_HANG("84dffffb", "8")},
         {"DXGI_ERROR_DEVICE_HUNG\n", "d3d12: Device removed reason (887a0006).\n"},
         {"DXGI_ERROR_DRIVER_INTERNAL_ERROR\n", "device: 0x887A0005, 0x887A0020\n"},
+        {"DXGI_ERROR_DEVICE_RESET\n", "device: 0x887A0005, 0x887A0007\n"},
         {"DXGI_ERROR_DEVICE_REMOVED\n", "device: 0x887A0005\n"},
     };
     char seen[FMK_COUNT(bugs)][64];

@@ -2,6 +2,9 @@
 #include "core/dump/removal.h"
 #include "tools/logs/reader.h"
 
+/* What any call fails with afterwards, so every other code says more. */
+static const uint32_t device_removed = 0x887a0005;
+
 static bool mentions_any(log_span text, const char *const *words)
 {
     while (*words && !log_span_holds(text, *words)) {
@@ -34,9 +37,9 @@ static void read_reason(log_reader *reader, const log_match *match,
     if (!reason || (!reason->only_of_removal && !is_called_a_reason(match))) {
         return;
     }
-    const log_weight weight = reason->loss == FMK_LOSS_UNEXPLAINED ? LOG_NOTICE
-                              : reason->loss == FMK_LOSS_HUNG      ? LOG_HANG
-                                                                   : LOG_ERROR;
+    const log_weight weight = reason->code == device_removed  ? LOG_NOTICE
+                              : reason->loss == FMK_LOSS_HUNG ? LOG_HANG
+                                                              : LOG_ERROR;
     log_event *event = log_begin(reader, match, LOG_ENGINE, NULL, weight);
     event->loss = reason->loss;
     event->code = reason->code;
