@@ -63,6 +63,7 @@ struct fmk_vk_device {
     PFN_vkSetDeviceLoaderData set_loader_data; /* null unless we are a layer */
     FMK_ARRAY(fmk_vk_queue) queues;
     VkDeviceMemory words_memory;
+    bool words_are_device_coherent;
     VkFence test_fence;
     _Atomic bool is_lost; /* the driver said so in as many words */
 

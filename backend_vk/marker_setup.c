@@ -46,13 +46,19 @@ static bool create_buffer(fmk_vk_device *device, bool imported, VkMemoryRequirem
     return true;
 }
 
+static bool is_device_coherent(const fmk_vk_device *device, uint32_t type)
+{
+    return device->gpu.memory.memoryTypes[type].propertyFlags &
+           VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD;
+}
+
 /* Zero means unusable. Device-coherent memory needs no flush, which a crash could prevent. */
 static uint32_t rate_memory_type(const fmk_vk_device *device, uint32_t type)
 {
     const VkMemoryPropertyFlags flags = device->gpu.memory.memoryTypes[type].propertyFlags;
     const VkMemoryPropertyFlags needed =
         VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-    const bool device_coherent = flags & VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD;
+    const bool device_coherent = is_device_coherent(device, type);
     if ((flags & needed) != needed ||
         (device_coherent && !device->enabled.device_coherent_memory)) {
         return 0;
@@ -82,6 +88,7 @@ static bool allocate_and_bind(fmk_vk_device *device, const VkMemoryAllocateInfo 
         device->words_memory = VK_NULL_HANDLE;
         return false;
     }
+    device->words_are_device_coherent = is_device_coherent(device, info->memoryTypeIndex);
     return device->next.BindBufferMemory(device->handle, device->words_buffer, device->words_memory,
                                          0) == VK_SUCCESS;
 }
@@ -114,11 +121,9 @@ static uint32_t *import_box(fmk_vk_device *device)
                             &info.memoryTypeIndex)) {
         return NULL;
     }
-    /* A driver that offers device-coherent memory may hold other writes back in its caches. */
-    const VkMemoryPropertyFlags flags =
-        device->gpu.memory.memoryTypes[info.memoryTypeIndex].propertyFlags;
+    /* A driver that offers device-coherent memory holds other writes back in its caches. */
     if (device->enabled.device_coherent_memory &&
-        !(flags & VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD)) {
+        !is_device_coherent(device, info.memoryTypeIndex)) {
         return NULL;
     }
     return allocate_and_bind(device, &info) ? words : NULL;
@@ -275,7 +280,10 @@ void fmk_vk_markers_start(fmk_vk_device *device)
         device->writer = test_writers(queue, words);
     }
     if (device->writer) {
-        fmk_device_use_markers(device->core, fmk_vk_gpu_plan(&device->gpu, device->writer), words);
+        fmk_marker_plan plan = fmk_vk_gpu_plan(&device->gpu, device->writer);
+        plan.writes_may_vanish = !device->words_are_device_coherent &&
+                                 device->gpu.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
+        fmk_device_use_markers(device->core, plan, words);
     }
     announce(device, imported);
 }

@@ -21,6 +21,9 @@ enum {
     FMK_DUMP_VERSION = 1,
     FMK_DUMP_MAX_BYTES = 256 << 20,
     FMK_MAX_DEVICES = 32,
+    /* A write can fault after its command has finished. So many of a queue's last finished commands
+     * stay in its journal, and stay under suspicion. */
+    FMK_RECENT_COMMANDS = 256,
     FMK_NO_DEVICE = 255,
     FMK_NO_PRECISION = 255, /* of a device that we did not record */
     FMK_SECTION_MAGIC = FMK_TAG(0xf5, 'S', 'E', 'C'),
@@ -103,6 +106,10 @@ enum {
     FMK_DEVICE_STALLED = 1 << 2,
     /* The driver was to be asked about the fault after the dump was written. */
     FMK_DEVICE_QUERY_PLANNED = 1 << 3,
+    /* Nothing promises that a marker which was written survives a loss. */
+    FMK_DEVICE_WRITES_MAY_VANISH = 1 << 4,
+    /* A marker that the watchdog had seen land was gone later. */
+    FMK_DEVICE_WRITES_VANISHED = 1 << 5,
 };
 
 typedef struct fmk_device_state {
@@ -163,7 +170,7 @@ typedef struct fmk_entry {
     };
     uint64_t value;  /* of a timeline semaphore or fence */
     uint32_t stages; /* that a wait holds, or that a signal waits for */
-    uint32_t reserved;
+    uint32_t action_count;
 } fmk_entry;
 
 /* ---- Recordings ---- */

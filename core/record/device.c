@@ -66,6 +66,9 @@ void fmk_device_use_markers(fmk_device *device, fmk_marker_plan plan, void *live
     if (!plan.proves_draws && !plan.checkpoints) {
         device->boxed->state.flags |= FMK_DEVICE_PASS_IS_UNIT;
     }
+    if (plan.writes_may_vanish) {
+        device->boxed->state.flags |= FMK_DEVICE_WRITES_MAY_VANISH;
+    }
     fmk_os_unlock(&device->lock);
 }
 

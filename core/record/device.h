@@ -35,6 +35,8 @@ typedef struct fmk_marker_plan {
     bool checkpoints;
     /* Geometry must never wait for earlier fragment work. */
     bool tiler;
+    /* A write can sit in a cache of the GPU's, and be gone after a loss. */
+    bool writes_may_vanish;
 } fmk_marker_plan;
 
 typedef struct fmk_operation {

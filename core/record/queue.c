@@ -4,8 +4,9 @@
 #include <stdlib.h>
 
 enum {
-    /* A write can fault after its command has finished, so the last finished submissions stay. */
-    KEPT_SUBMISSIONS = 2,
+    /* How many finished submissions stay, to hold FMK_RECENT_COMMANDS. */
+    MIN_KEPT_SUBMISSIONS = 2,
+    MAX_KEPT_SUBMISSIONS = 256,
     /* A queue without markers never retires anything, and keeps only this many. */
     KEPT_UNPROVABLE_SUBMISSIONS = 64,
 };
@@ -44,6 +45,9 @@ static void forget_oldest(fmk_queue *queue)
         fmk_queue_settle(queue, boxed);
         queue->first_pending = next;
     }
+    if (entry->flags & FMK_ENTRY_RETIRED) {
+        queue->retired_actions -= entry->action_count;
+    }
     if (queue->newest == ref) {
         queue->newest = 0;
     }
@@ -72,16 +76,46 @@ void fmk_queue_forget_unprovable(fmk_queue *queue)
     }
 }
 
+/* Whether enough finished commands would be left without the oldest submission. */
+static bool can_spare_oldest(const fmk_queue *queue, uint32_t submission)
+{
+    uint64_t left = queue->retired_actions;
+    for (fmk_ref ref = fmk_link_get(&queue->boxed->oldest); left >= FMK_RECENT_COMMANDS;
+         ref = fmk_queue_next_entry(queue, ref)) {
+        const fmk_entry *entry = &fmk_queue_entry(queue, ref)->entry;
+        if (entry->submission != submission) {
+            return true;
+        }
+        left -= entry->action_count;
+    }
+    return false;
+}
+
+static void forget_finished(fmk_queue *queue, uint32_t last_retired)
+{
+    for (;;) {
+        const fmk_ref oldest = fmk_link_get(&queue->boxed->oldest);
+        const uint32_t submission = fmk_queue_entry(queue, oldest)->entry.submission;
+        const uint32_t age = last_retired - submission;
+        if (age < MIN_KEPT_SUBMISSIONS ||
+            (age < MAX_KEPT_SUBMISSIONS && !can_spare_oldest(queue, submission))) {
+            return;
+        }
+        forget_before(queue, last_retired, age);
+    }
+}
+
 static void retire_through(fmk_queue *queue, fmk_ref last)
 {
     for (fmk_ref ref = 0; ref != last;) {
         ref = queue->first_pending;
         fmk_boxed_entry *boxed = fmk_queue_entry(queue, ref);
         boxed->entry.flags |= FMK_ENTRY_RETIRED;
+        queue->retired_actions += boxed->entry.action_count;
         fmk_queue_settle(queue, boxed);
         queue->first_pending = fmk_queue_next_entry(queue, ref);
     }
-    forget_before(queue, fmk_queue_entry(queue, last)->entry.submission, KEPT_SUBMISSIONS);
+    forget_finished(queue, fmk_queue_entry(queue, last)->entry.submission);
 }
 
 void fmk_queue_retire(fmk_queue *queue, bool thoroughly)

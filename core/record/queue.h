@@ -27,6 +27,7 @@ struct fmk_queue {
     fmk_ref newest;
     uint32_t submission;
     uint32_t provable_count; /* pending entries that end in a marker */
+    uint64_t retired_actions;
     fmk_queue_watch watch;
 };
 

@@ -88,8 +88,9 @@ void fmk_submit_signal(fmk_submit *submit, uint64_t semaphore, uint64_t value, f
 }
 
 /* Returns whether the execution ends in a marker of its own. */
-static bool add_execution(fmk_submit *submit, fmk_ref recording_ref)
+static bool add_execution(fmk_submit *submit, const fmk_list *list)
 {
+    const fmk_ref recording_ref = list && list->closed ? list->recording : 0;
     fmk_queue *queue = submit->queue;
     fmk_device *device = queue->device;
     const fmk_ref ref = new_entry(submit, FMK_ENTRY_EXECUTE);
@@ -97,6 +98,7 @@ static bool add_execution(fmk_submit *submit, fmk_ref recording_ref)
         return false;
     }
     fmk_boxed_entry *boxed = fmk_queue_entry(queue, ref);
+    boxed->entry.action_count = list ? list->action_count : 1;
     boxed->entry.execute.recording = recording_ref;
     boxed->entry.execute.scopes = queue->scopes.recording;
     fmk_recording_retain(device, recording_ref);
@@ -114,7 +116,7 @@ static bool add_execution(fmk_submit *submit, fmk_ref recording_ref)
 void fmk_submit_execute(fmk_submit *submit, const fmk_list *list)
 {
     fmk_device *device = submit->queue->device;
-    const bool proven = add_execution(submit, list && list->closed ? list->recording : 0);
+    const bool proven = add_execution(submit, list);
     submit->list_count++;
     if (!list) {
         submit->needs_marker = true;

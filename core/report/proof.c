@@ -5,11 +5,6 @@
  * the stages that each barrier names. */
 #include "core/report/timeline.h"
 
-/* How many of a queue's last finished commands a late write fault may belong to, at least. */
-enum {
-    RECENT_COMMANDS = 64
-};
-
 static fmk_record_type marker_type(const fmk_step *step)
 {
     return fmk_record_type_of(step->record[0]);
@@ -64,6 +59,9 @@ static bool proves_finished(completion known, const fmk_command *command)
 
 static void prove_lane_finished(fmk_timeline *timeline, const fmk_lane *lane, fmk_track *track)
 {
+    if (track->device && (track->device->flags & FMK_DEVICE_WRITES_VANISHED)) {
+        timeline->distrusted[device_of(lane)] = true;
+    }
     completion known = {0};
     for (uint32_t i = track->step_count; i-- > 0;) {
         fmk_step *step = &track->steps[i];
@@ -102,7 +100,7 @@ static void mark_lane_recent(fmk_verdict *verdict, const fmk_track *track)
     uint32_t marked = 0;
     for (uint32_t i = track->step_count; i-- > 0 && known.finished != FMK_STAGES_ALL;) {
         const fmk_step *step = &track->steps[i];
-        if (marked >= RECENT_COMMANDS) {
+        if (marked >= FMK_RECENT_COMMANDS) {
             step_backward(&known, step);
         }
         if (step->kind == FMK_STEP_COMMAND) {
@@ -176,10 +174,16 @@ void fmk_prove_signals_held(fmk_timeline *timeline)
     }
 }
 
-/* Returns the step after the last landed marker, and sets where ranking starts. */
-static uint32_t find_front(const fmk_lane *lane, fmk_track *track)
+/* The steps after the last landed marker, and after the last that is more than a start marker. */
+typedef struct front {
+    uint32_t read;
+    uint32_t ran;
+} front;
+
+/* Also sets where ranking starts. */
+static front find_front(const fmk_lane *lane, fmk_track *track)
 {
-    uint32_t front_step = 0;
+    front found = {0};
     uint32_t next_command = lane->first_command;
     track->front_command = next_command;
     for (uint32_t i = 0; i < track->step_count; i++) {
@@ -187,13 +191,14 @@ static uint32_t find_front(const fmk_lane *lane, fmk_track *track)
         if (step->kind == FMK_STEP_COMMAND) {
             next_command = step->index + 1;
         } else if (is_landed_marker(step)) {
-            front_step = i + 1;
+            found.read = i + 1;
             if (marker_type(step) != FMK_RECORD_MARKER_START) {
+                found.ran = i + 1;
                 track->front_command = next_command;
             }
         }
     }
-    return front_step;
+    return found;
 }
 
 /* Draws overlap, so a marker between two of them ends no interval. */
@@ -238,10 +243,10 @@ static void prove_lane_queued(fmk_timeline *timeline, uint32_t index)
     fmk_verdict *verdict = timeline->verdict;
     fmk_lane *lane = &verdict->lanes.items[index];
     fmk_track *track = &timeline->tracks[index];
-    const uint32_t front_step = find_front(lane, track);
+    const front gpu = find_front(lane, track);
     /* The GPU may be anywhere past a stale copy, unless the watchdog saw it stand still there. */
-    const bool bounded =
-        !has_stale_words(track) || (track->device && (track->device->flags & FMK_DEVICE_STALLED));
+    const bool stalled = track->device && (track->device->flags & FMK_DEVICE_STALLED);
+    const bool bounded = !has_stale_words(track) || stalled;
 
     lane->blocked = is_blocked(verdict, track);
     holding known = start_holding(timeline, index);
@@ -250,7 +255,12 @@ static void prove_lane_queued(fmk_timeline *timeline, uint32_t index)
     for (uint32_t i = 0; i < track->step_count; i++) {
         const fmk_step *step = &track->steps[i];
         step_forward(&known, lane, step);
-        if (has_suspect && i >= front_step && (known.held || (bounded && is_missing_proof(step)))) {
+        const bool at_barrier = known.held && i >= gpu.ran;
+        /* Work that was read may overlap and fault. But a marker that a stall left missing waits
+         * for the stuck command, which therefore comes before it. */
+        const bool at_proof =
+            bounded && is_missing_proof(step) && i >= (stalled ? gpu.ran : gpu.read);
+        if (has_suspect && (at_barrier || at_proof)) {
             in_first_interval = false;
         }
         if (step->kind != FMK_STEP_COMMAND) {

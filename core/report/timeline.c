@@ -42,6 +42,7 @@ typedef struct builder {
     const char *mark;
     uint32_t pass;
     bool depth_only;
+    bool is_coarse;
 } builder;
 
 /* The state of one recording while it is read. */
@@ -332,6 +333,7 @@ static void play(builder *self, uint32_t id, uint32_t call_depth)
             recording->row.owner == self->entry->serial && *used_by != self->entry->serial,
     };
     *used_by = self->entry->serial;
+    self->is_coarse |= !state.owns_words || (recording->row.flags & FMK_RECORDING_UNMARKED);
 
     for (uint32_t i = 0; i < recording->row.word_count && within_limits(self);
          i += 1 + fmk_record_words(recording->words[i])) {
@@ -359,7 +361,9 @@ static void add_execution(builder *self, uint32_t lane)
         inherit_scopes(self, fmk_incident_recording_of(incident, self->entry->execute.scopes));
     }
     self->pass = FMK_NONE;
+    self->is_coarse = false;
     play(self, self->entry->execute.recording, 0);
+    execution.is_coarse = self->is_coarse && !is_retired(self);
     self->pass = FMK_NONE;
     if (is_retired(self)) {
         static const uint32_t done = FMK_RECORD_MARKER_DONE;

@@ -24,8 +24,17 @@ static bool may_be_late_fault(const fmk_verdict *verdict)
            (verdict->cause == FMK_CAUSE_UNKNOWN || verdict->cause == FMK_CAUSE_RESET);
 }
 
+/* A stall shows where the work stood while the device still lived. Without one, the markers that
+ * are missing after a loss may have been written. */
+static bool may_have_swallowed_markers(const fmk_device_state *device)
+{
+    return device && device->loss != FMK_LOSS_NONE &&
+           (device->flags & FMK_DEVICE_WRITES_MAY_VANISH) && !(device->flags & FMK_DEVICE_STALLED);
+}
+
 static void settle_states(fmk_verdict *verdict)
 {
+    const bool doubts_absence = may_have_swallowed_markers(verdict->device);
     const bool blames = blames_commands(verdict->cause);
     for (uint32_t l = 0; l < FMK_LENGTH(verdict->lanes); l++) {
         fmk_lane *lane = &verdict->lanes.items[l];
@@ -33,6 +42,10 @@ static void settle_states(fmk_verdict *verdict)
             fmk_command *command = &verdict->commands.items[lane->first_command + i];
             if (command->state == FMK_STATE_SUSPECT && !blames) {
                 command->state = FMK_STATE_POSSIBLE;
+            }
+            if (command->state == FMK_STATE_QUEUED && doubts_absence) {
+                command->state = FMK_STATE_POSSIBLE;
+                command->held = true;
             }
             lane->counts[command->state] += fmk_command_weight(command);
         }

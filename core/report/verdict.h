@@ -42,6 +42,7 @@ typedef struct fmk_command {
     fmk_stages last_stages;
     uint8_t state; /* fmk_state */
     bool reached;  /* a marker shows that the GPU had read this far */
+    bool held;     /* possible, but queued unless the loss swallowed a marker */
     bool recent;   /* finished so lately that a late write fault could still be its doing */
 } fmk_command;
 
@@ -61,6 +62,7 @@ typedef struct fmk_execution {
     uint32_t lane;
     uint32_t first_command;
     uint32_t command_count;
+    bool is_coarse; /* some of it has no markers, or shares them with another run */
 } fmk_execution;
 
 typedef enum fmk_wait_outcome {

@@ -29,6 +29,10 @@ static void look_at_queue(fmk_queue *queue, uint32_t elapsed_ms)
     const uint32_t landed = fmk_queue_read_words(queue, watch->submission);
     const bool advanced = oldest->serial != watch->serial ||
                           (watch->landed != FMK_NOT_COUNTED && landed > watch->landed);
+    if (oldest->serial == watch->serial && watch->landed != FMK_NOT_COUNTED &&
+        landed < watch->landed) {
+        queue->device->boxed->state.flags |= FMK_DEVICE_WRITES_VANISHED;
+    }
     watch->serial = oldest->serial;
     watch->landed = landed;
     state->watched_ms += elapsed_ms;

@@ -37,6 +37,9 @@ static void record_action(sim_list *list, const char *call, sim_stages stages, u
 {
     const bool draws = stages & SIM_DRAW_STAGES;
     const bool dispatches = stages & SIM_BIT(SIM_STAGE_COMPUTE);
+    if (draws && list->pass && !list->pass->has_color) {
+        stages &= ~SIM_BIT(SIM_STAGE_COLOR);
+    }
     check_stages(list,
                  (draws ? VK_PIPELINE_STAGE_2_ALL_GRAPHICS_BIT : 0) |
                      (dispatches ? VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT : 0),

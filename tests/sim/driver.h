@@ -107,6 +107,7 @@ typedef struct sim_dependency {
 } sim_dependency;
 
 typedef struct sim_render_pass {
+    bool has_color; /* without colour attachments, its draws end at the late fragment tests */
     uint32_t dependency_count;
     sim_dependency dependencies[];
 } sim_render_pass;

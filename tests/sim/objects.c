@@ -235,6 +235,7 @@ static VkResult create_render_pass(sim_device *device, const VkRenderPassCreateI
 {
     (void)allocator;
     *out = new_render_pass(device, info->subpassCount, info->dependencyCount);
+    (*out)->has_color = info->pSubpasses[0].colorAttachmentCount > 0;
     for (uint32_t i = 0; i < info->dependencyCount; i++) {
         const VkSubpassDependency *given = &info->pDependencies[i];
         (*out)->dependencies[i] = (sim_dependency){
@@ -250,6 +251,7 @@ static VkResult create_render_pass2(sim_device *device, const VkRenderPassCreate
 {
     (void)allocator;
     *out = new_render_pass(device, info->subpassCount, info->dependencyCount);
+    (*out)->has_color = info->pSubpasses[0].colorAttachmentCount > 0;
     for (uint32_t i = 0; i < info->dependencyCount; i++) {
         const VkSubpassDependency2 *given = &info->pDependencies[i];
         const VkMemoryBarrier2 *masks =

@@ -38,8 +38,11 @@ void script_reallocate(script_list *list)
 
 void script_begin(script_list *list, VkCommandBufferUsageFlags usage, const script_list *inside)
 {
+    static const VkFormat unused = VK_FORMAT_UNDEFINED;
     VkCommandBufferInheritanceRenderingInfo rendering = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_RENDERING_INFO,
+        .colorAttachmentCount = 1,
+        .pColorAttachmentFormats = &unused,
         .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
     VkCommandBufferInheritanceInfo inheritance = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO};
@@ -131,9 +134,11 @@ uint32_t script_action(script_list *list, script_action_kind kind, uint32_t id)
         list->vk->CmdCopyBuffer(list->handle, buffer, buffer, 1, &region);
         break;
     }
-    add_step(list,
-             (script_step){.kind = SCRIPT_STEP_ACTION, .id = id, .stages = kinds[kind].stages},
-             kinds[kind].command);
+    const sim_stages absent = list->pass_kind == SCRIPT_PLAIN_PASS ? SIM_BIT(SIM_STAGE_COLOR) : 0;
+    add_step(
+        list,
+        (script_step){.kind = SCRIPT_STEP_ACTION, .id = id, .stages = kinds[kind].stages & ~absent},
+        kinds[kind].command);
     return id;
 }
 
@@ -221,10 +226,14 @@ void script_begin_pass(script_list *list, script_pass_kind kind, VkRenderingFlag
     list->subpass = 0;
     list->rendering_flags = flags;
     if (kind == SCRIPT_DYNAMIC_PASS) {
+        static const VkRenderingAttachmentInfo unused = {
+            .sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO};
         const VkRenderingInfo info = {.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
                                       .flags = flags,
                                       .renderArea = area,
-                                      .layerCount = 1};
+                                      .layerCount = 1,
+                                      .colorAttachmentCount = 1,
+                                      .pColorAttachments = &unused};
         list->vk->CmdBeginRendering(list->handle, &info);
     } else {
         const VkRenderPassBeginInfo info = {.sType = VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,

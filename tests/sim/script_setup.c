@@ -213,7 +213,10 @@ static void create_pass(script_device *device, script_pass_kind kind, uint32_t s
 #undef STAGE
     static const uint32_t dependency_counts[] = {
         [SCRIPT_FENCED_PASS] = SIM_COUNT(fenced), [SCRIPT_THREE_SUBPASSES] = SIM_COUNT(chained)};
-    static const VkSubpassDescription subpasses[SCRIPT_SUBPASS_COUNT] = {0};
+    static const VkAttachmentReference unused = {VK_ATTACHMENT_UNUSED, VK_IMAGE_LAYOUT_GENERAL};
+    const VkSubpassDescription subpass = {.colorAttachmentCount = kind != SCRIPT_PLAIN_PASS,
+                                          .pColorAttachments = &unused};
+    const VkSubpassDescription subpasses[SCRIPT_SUBPASS_COUNT] = {subpass, subpass, subpass};
     const VkRenderPassCreateInfo info = {.sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
                                          .subpassCount = subpass_count,
                                          .pSubpasses = subpasses,
@@ -243,8 +246,11 @@ static void create_graphics_pipelines(script_device *device)
         .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
         .rasterizerDiscardEnable = VK_TRUE,
         .lineWidth = 1};
+    static const VkFormat unused = VK_FORMAT_UNDEFINED;
     static const VkPipelineRenderingCreateInfo rendering = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO};
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
+        .colorAttachmentCount = 1,
+        .pColorAttachmentFormats = &unused};
     const VkPipelineShaderStageCreateInfo shader =
         create_empty_shader(device, VK_SHADER_STAGE_VERTEX_BIT);
     for (script_pass_kind kind = 0; kind < SCRIPT_PASS_KIND_COUNT; kind++) {

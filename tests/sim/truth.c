@@ -57,7 +57,7 @@ static void bound_light(script_step *steps, int32_t count, span blame)
         awaited |= is_unfinished(&steps[i]) ? last_stage(&steps[i]) : 0;
     }
     for (int32_t i = passes.first; i < count && awaited; i++) {
-        awaited &= i > passes.last ? ~proved_by(&steps[i]) : awaited;
+        awaited &= i > passes.last && steps[i].destination ? ~proved_by(&steps[i]) : awaited;
         steps[i].within_light = steps[i].kind == SCRIPT_STEP_ACTION;
     }
 }

@@ -15,7 +15,8 @@
  * - within_light: widen the span to whole passes: the innermost label, and the render pass. An
  *   earlier action is out if a barrier between it and the span names its last stage as a source.
  *   Later actions are out from the barrier at which all that is unfinished in the span has been so
- *   named. Only the application's pipeline barriers outside render passes count.
+ *   named, by a barrier that holds anything back. Only the application's pipeline barriers outside
+ * render passes count.
  * - within_exact: the first unfinished action, and the rest of its render pass.
  * - within_exact_by_pass: the same with the whole render pass, for tilers and fills. */
 const script_step *script_judge(script_device *device, sim_gpu *gpu);

@@ -1,0 +1,9 @@
+# The Vulkan backend and the core behind it, on the simulated GPU and on lavapipe.
+
+add_library(fmk_vk_harness STATIC harness.c)
+fmk_target(fmk_vk_harness)
+target_link_libraries(fmk_vk_harness PUBLIC fmk_vk fmk_sim fmk_test_support)
+
+fmk_add_test(verdict_property_test SOURCES verdict_property_test.c LIBRARIES fmk_vk_harness)
+fmk_add_test(field_cases_test SOURCES field_cases_test.c LIBRARIES fmk_vk_harness LABELS threads)
+fmk_add_test(watchdog_test SOURCES watchdog_test.c LIBRARIES fmk_vk_harness LABELS threads)
