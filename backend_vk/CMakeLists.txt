@@ -2,6 +2,7 @@
 
 add_library(fmk_vk STATIC
     barriers.c
+    binding_reports.c
     commands.c
     context.c
     creation.c
@@ -17,6 +18,8 @@ add_library(fmk_vk STATIC
     passes.c
     pipelines.c
     registry.c
+    request.c
+    resources.c
     results.c
     shaders.c
     stages.c

@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "backend_vk/instance.h"
+#include "backend_vk/resources.h"
 #include "core/runtime/context.h"
 
 /* ---- Facts ---- */
@@ -147,9 +147,13 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateDebugUtilsMessengerEXT(
     const VkAllocationCallbacks *pAllocator, VkDebugUtilsMessengerEXT *pMessenger)
 {
     fmk_vk_instance *state = fmk_vk_instance_of(instance);
+    VkDebugUtilsMessengerCreateInfoEXT info = *pCreateInfo;
+    if (!fmk_vk_filter_messenger(state, &info)) {
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
     count_messenger(state, true);
     const VkResult result =
-        NEXT(state, vkCreateDebugUtilsMessengerEXT)(instance, pCreateInfo, pAllocator, pMessenger);
+        NEXT(state, vkCreateDebugUtilsMessengerEXT)(instance, &info, pAllocator, pMessenger);
     if (result != VK_SUCCESS) {
         count_messenger(state, false);
     }

@@ -7,6 +7,7 @@
 #include "backend_vk/creation.h"
 #include "backend_vk/entry.h"
 #include "backend_vk/markers.h"
+#include "backend_vk/resources.h"
 #include "backend_vk/shaders.h"
 
 /* VK_DEVICE_QUEUE_CREATE_INTERNALLY_SYNCHRONIZED_BIT_KHR, which older headers lack. */
@@ -23,92 +24,6 @@ static const fmk_backend backend = {
     .poll_waits = fmk_vk_poll_waits,
     .read_checkpoints = fmk_vk_read_checkpoints,
 };
-
-/* The application's create info with our additions. */
-typedef struct request {
-    VkDeviceCreateInfo info;
-    fmk_vk_extensions extensions;
-    VkPhysicalDeviceCoherentMemoryFeaturesAMD coherent_memory;
-} request;
-
-/* ---- What to enable ---- */
-
-static bool application_enables(const VkDeviceCreateInfo *info, const char *extension)
-{
-    return fmk_vk_names_hold(info->ppEnabledExtensionNames, info->enabledExtensionCount, extension);
-}
-
-static bool add_extension(request *ours, const fmk_vk_gpu *gpu, const char *extension)
-{
-    const bool offered = fmk_vk_gpu_offers(gpu, extension);
-    if (offered) {
-        fmk_vk_extensions_add(&ours->extensions, extension);
-    }
-    return offered;
-}
-
-/* Puts a features structure in front of the chain, unless the application has one of that type.
- * Returns the one that is in force: if the application turned a feature off, it stays off. */
-static const void *add_features(request *ours, void *features)
-{
-    VkBaseOutStructure *added = features;
-    const void *existing = fmk_vk_find_in_chain(ours->info.pNext, added->sType);
-    if (existing) {
-        return existing;
-    }
-    added->pNext = (VkBaseOutStructure *)ours->info.pNext;
-    ours->info.pNext = added;
-    return added;
-}
-
-static bool add_device_coherent_memory(request *ours, const fmk_vk_gpu *gpu)
-{
-    if (!gpu->offers_device_coherent_memory) {
-        return false;
-    }
-    add_extension(ours, gpu, VK_AMD_DEVICE_COHERENT_MEMORY_EXTENSION_NAME);
-    ours->coherent_memory = (VkPhysicalDeviceCoherentMemoryFeaturesAMD){
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COHERENT_MEMORY_FEATURES_AMD,
-        .deviceCoherentMemory = VK_TRUE,
-    };
-    const VkPhysicalDeviceCoherentMemoryFeaturesAMD *features =
-        add_features(ours, &ours->coherent_memory);
-    return features->deviceCoherentMemory;
-}
-
-static void add_what_we_need(fmk_vk_device *device, request *ours)
-{
-    const fmk_settings *settings = fmk_device_settings(device->core);
-    const fmk_vk_gpu *gpu = &device->gpu;
-    fmk_vk_enabled *enabled = &device->enabled;
-    if (settings->markers == FMK_MARKERS_AUTO) {
-        const char *checkpoints = VK_NV_DEVICE_DIAGNOSTIC_CHECKPOINTS_EXTENSION_NAME;
-        enabled->buffer_markers = add_extension(ours, gpu, VK_AMD_BUFFER_MARKER_EXTENSION_NAME);
-        enabled->checkpoints =
-            !enabled->buffer_markers && device->instance->next.GetPhysicalDeviceProperties2 &&
-            !application_enables(&ours->info, checkpoints) && add_extension(ours, gpu, checkpoints);
-    }
-    if (settings->words == FMK_WORDS_AUTO && gpu->import_alignment) {
-        enabled->import = (gpu->api_version >= VK_API_VERSION_1_1 ||
-                           add_extension(ours, gpu, VK_KHR_EXTERNAL_MEMORY_EXTENSION_NAME)) &&
-                          add_extension(ours, gpu, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
-    }
-    enabled->device_coherent_memory = add_device_coherent_memory(ours, gpu);
-    ours->info.enabledExtensionCount = FMK_LENGTH(ours->extensions);
-    ours->info.ppEnabledExtensionNames = ours->extensions.items;
-}
-
-static void note_what_the_application_enables(fmk_vk_device *device, const VkDeviceCreateInfo *info)
-{
-    device->enabled.transfer_queue_fills =
-        device->gpu.api_version >= VK_API_VERSION_1_1 ||
-        application_enables(info, VK_KHR_MAINTENANCE1_EXTENSION_NAME);
-    for (uint32_t i = 0; i < info->enabledExtensionCount; i++) {
-        device->enabled.external_semaphores |=
-            strstr(info->ppEnabledExtensionNames[i], "_external_semaphore") ||
-            strstr(info->ppEnabledExtensionNames[i], "_metal_objects");
-    }
-}
 
 /* ---- Creation ---- */
 
@@ -156,26 +71,23 @@ static VkResult create_below(fmk_vk_device *device, VkPhysicalDevice gpu,
 static VkResult create_recorded(fmk_vk_device *device, const VkDeviceCreateInfo *info,
                                 const VkAllocationCallbacks *allocator, VkDevice *handle)
 {
-    request ours = {.info = *info};
-    fmk_vk_extensions_init(&ours.extensions, info->ppEnabledExtensionNames,
-                           info->enabledExtensionCount);
-    add_what_we_need(device, &ours);
-    const bool differs = ours.info.pNext != info->pNext ||
-                         FMK_LENGTH(ours.extensions) != info->enabledExtensionCount;
+    fmk_vk_request request;
+    const bool is_made = fmk_vk_request_make(&request, device, info);
     VkResult result = VK_ERROR_OUT_OF_HOST_MEMORY;
-    if (!ours.extensions.buffer.failed) {
-        result = create_below(device, device->gpu.handle, &ours.info, allocator, handle);
+    if (is_made) {
+        result = create_below(device, device->gpu.handle, &request.info, allocator, handle);
     }
-    if (result != VK_SUCCESS && (differs || ours.extensions.buffer.failed)) {
+    if (result != VK_SUCCESS && (!is_made || fmk_vk_request_differs(&request))) {
         device->enabled = (fmk_vk_enabled){0};
+        fmk_vk_stop_binding_reports(device);
         result = create_below(device, device->gpu.handle, info, allocator, handle);
         if (result == VK_SUCCESS) {
             fmk_device_note(device->core, FMK_LOG_WARNING,
                             "The driver refused our extensions, so the device has none of them.");
         }
     }
-    fmk_buffer_free(&ours.extensions.buffer);
-    note_what_the_application_enables(device, info);
+    fmk_vk_request_free(&request);
+    fmk_vk_note_what_the_application_enables(device, info);
     return result;
 }
 
@@ -235,12 +147,14 @@ static void start_recording(fmk_vk_device *device, const VkDeviceCreateInfo *inf
     } else {
         fmk_vk_markers_start(device);
     }
+    fmk_vk_describe_addresses(device);
     fmk_device_ready(device->core);
 }
 
 static void free_device(fmk_vk_device *device)
 {
     if (device->core) {
+        fmk_vk_stop_binding_reports(device);
         fmk_device_close(device->core);
     }
     fmk_buffer_free(&device->queues.buffer);

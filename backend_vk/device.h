@@ -48,7 +48,18 @@ typedef struct fmk_vk_enabled {
     bool device_coherent_memory;
     bool transfer_queue_fills;
     bool external_semaphores;
+    bool buffer_addresses;
+    bool binding_reports;
 } fmk_vk_enabled;
+
+/* A buffer got its device address, or is about to be destroyed. Or memory that holds such buffers
+ * is about to be freed, and then all within its span are gone. */
+typedef struct fmk_vk_address_change {
+    fmk_object_kind kind;
+    uint64_t handle;
+    fmk_span span; /* as the application and its shaders see it */
+    bool is_live;
+} fmk_vk_address_change;
 
 struct fmk_vk_device {
     fmk_vk_dispatch next;
@@ -74,6 +85,9 @@ struct fmk_vk_device {
     struct fmk_vk_deferred *deferred; /* see pipelines.c */
     /* Keeps semaphores and events from being destroyed or changed while the watchdog polls them. */
     fmk_os_mutex sync_lock;
+    fmk_vk_device *next_reporting; /* see fmk_vk_binding_reports */
+    /* Null, or set before vkCreateDevice returns. It is called on any thread, under no lock. */
+    void (*watch_addresses)(fmk_vk_device *device, const fmk_vk_address_change *change);
     /* For a command buffer that we have no state for. It never records. */
     fmk_vk_commands stand_in;
 };
@@ -102,6 +116,14 @@ VkResult fmk_vk_check_wait(fmk_vk_device *device, VkResult result, const char *c
 void fmk_vk_remember(fmk_vk_device *device, fmk_object_kind kind, uint64_t handle,
                      const fmk_object_details *details);
 void fmk_vk_forget(fmk_vk_device *device, fmk_object_kind kind, uint64_t handle);
+
+/* FMK_OBJECT_NONE unless a report can mention the type, and we see its objects end. */
+fmk_object_kind fmk_vk_kind_of(VkObjectType type);
+
+/* ---- resources.c ---- */
+
+/* For a resource that is about to be destroyed. */
+void fmk_vk_release_addresses(fmk_vk_device *device, fmk_object_kind kind, uint64_t handle);
 
 /* ---- sync_objects.c ---- */
 

@@ -48,6 +48,12 @@ void fmk_vk_load_dispatch(fmk_vk_device *device, PFN_vkGetDeviceProcAddr next)
     device->next.GetDeviceProcAddr = next;
 }
 
+/* An application may take a function's presence to mean that it enabled the extension. */
+static bool is_hidden(const fmk_vk_instance *instance, const char *name)
+{
+    return instance->hides_debug_utils && strstr(name, "DebugUtils");
+}
+
 static PFN_vkVoidFunction get_global_proc_addr(const char *name)
 {
     if (strcmp(name, "vkCreateInstance") == 0 || strcmp(name, "vkGetInstanceProcAddr") == 0) {
@@ -76,6 +82,10 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL fmk_vk_GetInstanceProcAddr(VkInstance i
     if (strcmp(pName, FMK_VK_STAND_ASIDE) == 0) {
         atomic_store(&state->stands_aside, true);
     }
+    /* Above a layer, the loader hides them itself, and needs them for its own table. */
+    if (fmk_vk_intercepted() && is_hidden(state, pName)) {
+        return NULL;
+    }
     const PFN_vkVoidFunction next = state->get_proc_addr(instance, pName);
     const fmk_vk_entry *entry = next ? find_hook(pName) : NULL;
     return entry ? entry->hook : next;
@@ -85,6 +95,9 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL fmk_vk_GetDeviceProcAddr(VkDevice devic
                                                                   const char *pName)
 {
     const fmk_vk_device *state = fmk_vk_device_of(device);
+    if (is_hidden(state->instance, pName)) {
+        return NULL;
+    }
     const PFN_vkVoidFunction next = state->next.GetDeviceProcAddr(device, pName);
     const fmk_vk_entry *entry = next ? find_hook(pName) : NULL;
     if (!entry || entry->slot == FMK_VK_NO_SLOT) {

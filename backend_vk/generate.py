@@ -28,6 +28,7 @@ BY_HAND = """
     CmdDebugMarkerBeginEXT CmdDebugMarkerEndEXT CmdDebugMarkerInsertEXT
     QueueBeginDebugUtilsLabelEXT QueueEndDebugUtilsLabelEXT
     SetDebugUtilsObjectNameEXT DebugMarkerSetObjectNameEXT
+    AllocateMemory CreateBuffer CreateImage BindBufferMemory BindBufferMemory2
     CmdPipelineBarrier CmdPipelineBarrier2
     CreateRenderPass CreateRenderPass2 CmdBeginRenderPass CmdBeginRenderPass2 CmdEndRenderPass
     CmdEndRenderPass2 CmdBeginRendering CmdEndRendering CmdEndRendering2KHR
@@ -40,8 +41,8 @@ BY_HAND = """
 # Device commands that we call without hooking them.
 CALLED = """
     GetDeviceQueue GetDeviceQueue2 DestroyFence MapMemory GetBufferMemoryRequirements
-    BindBufferMemory GetMemoryHostPointerPropertiesEXT CmdWriteBufferMarkerAMD CmdSetCheckpointNV
-    GetQueueCheckpointDataNV
+    GetBufferDeviceAddress GetMemoryHostPointerPropertiesEXT CmdWriteBufferMarkerAMD
+    CmdSetCheckpointNV GetQueueCheckpointDataNV
 """.split()
 
 # Commands after which an object is gone, and its kind.
@@ -58,7 +59,7 @@ DESTROYERS = {
 
 # The registry does not list a loss for these, but drivers return it.
 NOTICERS = """
-    AllocateMemory CreateBuffer CreateImage CreateFence
+    CreateFence
 """.split()
 
 # Through these the application learns that work has finished.

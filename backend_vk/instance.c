@@ -6,6 +6,7 @@
 
 #include "backend_vk/creation.h"
 #include "backend_vk/entry.h"
+#include "backend_vk/resources.h"
 
 /* Null unless the loader is calling us as a layer. */
 static VkLayerInstanceCreateInfo *find_layer_link(const VkInstanceCreateInfo *info)
@@ -76,15 +77,25 @@ static VkResult create_below(fmk_vk_instance *instance, const VkInstanceCreateIn
     return result;
 }
 
-/* Tries with the extensions that we want, and then as the application asked. */
-static VkResult create_with_additions(fmk_vk_instance *instance, const VkInstanceCreateInfo *info,
-                                      const VkAllocationCallbacks *allocator, VkInstance *handle)
+/* Each attempt adds less than the one before. */
+typedef enum additions {
+    ADD_ALL,
+    ADD_ALL_BUT_DEBUG_UTILS,
+} additions;
+
+/* Returns VK_ERROR_EXTENSION_NOT_PRESENT if there is nothing to add. */
+static VkResult create_extended(fmk_vk_instance *instance, additions wanted,
+                                const VkInstanceCreateInfo *info,
+                                const VkAllocationCallbacks *allocator, VkInstance *handle)
 {
     fmk_vk_extensions extensions;
     fmk_vk_extensions_init(&extensions, info->ppEnabledExtensionNames, info->enabledExtensionCount);
     if (instance->api_version < VK_API_VERSION_1_1) {
         fmk_vk_extensions_add(&extensions, VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
         fmk_vk_extensions_add(&extensions, VK_KHR_EXTERNAL_MEMORY_CAPABILITIES_EXTENSION_NAME);
+    }
+    if (wanted == ADD_ALL) {
+        fmk_vk_extensions_add(&extensions, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
     }
 
     VkResult result = VK_ERROR_EXTENSION_NOT_PRESENT;
@@ -95,6 +106,28 @@ static VkResult create_with_additions(fmk_vk_instance *instance, const VkInstanc
         result = create_below(instance, &extended, allocator, handle);
     }
     fmk_buffer_free(&extensions.buffer);
+    return result;
+}
+
+static bool enables_debug_utils(const VkInstanceCreateInfo *info)
+{
+    return fmk_vk_names_hold(info->ppEnabledExtensionNames, info->enabledExtensionCount,
+                             VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+}
+
+/* Tries with the extensions that we want, and then as the application asked. */
+static VkResult create_with_additions(fmk_vk_instance *instance, const VkInstanceCreateInfo *info,
+                                      const VkAllocationCallbacks *allocator, VkInstance *handle)
+{
+    VkResult result = VK_ERROR_EXTENSION_NOT_PRESENT;
+    if (!enables_debug_utils(info)) {
+        result = create_extended(instance, ADD_ALL, info, allocator, handle);
+        instance->hides_debug_utils = result == VK_SUCCESS;
+    }
+    instance->has_debug_utils = instance->hides_debug_utils || enables_debug_utils(info);
+    if (result == VK_ERROR_EXTENSION_NOT_PRESENT) {
+        result = create_extended(instance, ADD_ALL_BUT_DEBUG_UTILS, info, allocator, handle);
+    }
     return result == VK_ERROR_EXTENSION_NOT_PRESENT
                ? create_below(instance, info, allocator, handle)
                : result;
@@ -130,7 +163,9 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyInstance(VkInstance instance,
         fmk_vk_instance *state = fmk_vk_instance_of(instance);
         fmk_vk_stop_listening(state);
         fmk_vk_unregister(fmk_vk_dispatch_key(instance));
+        fmk_vk_destroy_messenger(state);
         state->next.DestroyInstance(instance, pAllocator);
+        fmk_arena_free(&state->binding_reports.filters);
         free(state);
     }
 }

@@ -5,12 +5,27 @@
 #include "backend_vk/context.h"
 #include "backend_vk/generated/dispatch.h"
 #include "backend_vk/registry.h"
+#include "core/base/buffer.h"
+#include "core/os/os.h"
+
+/* Binding reports come to an instance's messengers, whichever device they are about. */
+typedef struct fmk_vk_binding_reports {
+    fmk_os_mutex lock; /* guards `devices`, and is never held in a call to the driver */
+    struct fmk_vk_device *devices;
+    fmk_os_mutex setup_lock; /* guards the next two */
+    VkDebugUtilsMessengerEXT messenger;
+    fmk_arena filters;
+    _Atomic bool application_asked;
+} fmk_vk_binding_reports;
 
 typedef struct fmk_vk_instance {
     VkInstance handle;
     PFN_vkGetInstanceProcAddr get_proc_addr;
     uint32_t api_version;
     bool can_import; /* it has what VK_KHR_external_memory needs */
+    bool has_debug_utils;
+    bool hides_debug_utils; /* only we enabled it */
+    fmk_vk_binding_reports binding_reports;
     /* fmk_vk_intercept records this instance from above, so the layer must not. */
     _Atomic bool stands_aside;
     fmk_vk_context context;

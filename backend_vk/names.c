@@ -84,13 +84,15 @@ void fmk_vk_remember(fmk_vk_device *device, fmk_object_kind kind, uint64_t handl
 void fmk_vk_forget(fmk_vk_device *device, fmk_object_kind kind, uint64_t handle)
 {
     if (device->core && handle) {
+        if (fmk_is_resource(kind)) {
+            fmk_vk_release_addresses(device, kind, handle);
+        }
         fmk_object_destroy(fmk_device_objects(device->core),
                            fmk_device_key(device->core, kind, handle));
     }
 }
 
-/* Only the kinds that a report can mention, and whose end we see. */
-static fmk_object_kind kind_of(VkObjectType type)
+fmk_object_kind fmk_vk_kind_of(VkObjectType type)
 {
     switch (type) {
     case VK_OBJECT_TYPE_QUEUE:
@@ -125,7 +127,7 @@ static fmk_object_kind kind_of(VkObjectType type)
 
 static void set_name(fmk_vk_device *device, VkObjectType type, uint64_t handle, const char *name)
 {
-    const fmk_object_kind kind = kind_of(type);
+    const fmk_object_kind kind = fmk_vk_kind_of(type);
     if (!device->core || kind == FMK_OBJECT_NONE) {
         return;
     }

@@ -22,6 +22,7 @@ add_library(fmk_report STATIC
     base/log.c
     dump/incident.c
     dump/packing.c
+    dump/ranges.c
     dump/reader.c
     dump/removal.c
     dump/shaders.c
@@ -49,6 +50,7 @@ target_link_libraries(fmk_report PUBLIC ${system_libraries})
 
 # Recording, and the runtime around it.
 add_library(fmk_core STATIC
+    record/addresses.c
     record/box.c
     record/device.c
     record/list.c

@@ -20,6 +20,9 @@ typedef struct fmk_vk_dispatch {
     PFN_vkAllocateMemory AllocateMemory;
     PFN_vkBeginCommandBuffer BeginCommandBuffer;
     PFN_vkBindBufferMemory BindBufferMemory;
+#ifdef VK_VERSION_1_1
+    PFN_vkBindBufferMemory2 BindBufferMemory2;
+#endif
 #ifdef VK_EXT_debug_utils
     PFN_vkCmdBeginDebugUtilsLabelEXT CmdBeginDebugUtilsLabelEXT;
 #endif
@@ -399,6 +402,9 @@ typedef struct fmk_vk_dispatch {
     PFN_vkEndCommandBuffer EndCommandBuffer;
     PFN_vkFreeCommandBuffers FreeCommandBuffers;
     PFN_vkFreeMemory FreeMemory;
+#ifdef VK_VERSION_1_2
+    PFN_vkGetBufferDeviceAddress GetBufferDeviceAddress;
+#endif
     PFN_vkGetBufferMemoryRequirements GetBufferMemoryRequirements;
 #ifdef VK_KHR_deferred_host_operations
     PFN_vkGetDeferredOperationResultKHR GetDeferredOperationResultKHR;
@@ -647,6 +653,25 @@ fmk_vk_SetDebugUtilsObjectNameEXT(VkDevice device, const VkDebugUtilsObjectNameI
 #ifdef VK_EXT_debug_marker
 VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_DebugMarkerSetObjectNameEXT(
     VkDevice device, const VkDebugMarkerObjectNameInfoEXT *pNameInfo);
+#endif
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_AllocateMemory(VkDevice device,
+                                                     const VkMemoryAllocateInfo *pAllocateInfo,
+                                                     const VkAllocationCallbacks *pAllocator,
+                                                     VkDeviceMemory *pMemory);
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateBuffer(VkDevice device,
+                                                   const VkBufferCreateInfo *pCreateInfo,
+                                                   const VkAllocationCallbacks *pAllocator,
+                                                   VkBuffer *pBuffer);
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateImage(VkDevice device,
+                                                  const VkImageCreateInfo *pCreateInfo,
+                                                  const VkAllocationCallbacks *pAllocator,
+                                                  VkImage *pImage);
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_BindBufferMemory(VkDevice device, VkBuffer buffer,
+                                                       VkDeviceMemory memory,
+                                                       VkDeviceSize memoryOffset);
+#ifdef VK_VERSION_1_1
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_BindBufferMemory2(VkDevice device, uint32_t bindInfoCount,
+                                                        const VkBindBufferMemoryInfo *pBindInfos);
 #endif
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdPipelineBarrier(
     VkCommandBuffer commandBuffer, VkPipelineStageFlags srcStageMask,

@@ -286,16 +286,6 @@ static VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_DeviceWaitIdle(VkDevice device)
     return fmk_vk_check_wait(owner, owner->next.DeviceWaitIdle(device), "vkDeviceWaitIdle");
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL
-fmk_vk_AllocateMemory(VkDevice device, const VkMemoryAllocateInfo *pAllocateInfo,
-                      const VkAllocationCallbacks *pAllocator, VkDeviceMemory *pMemory)
-{
-    fmk_vk_device *owner = fmk_vk_device_of(device);
-    return fmk_vk_check(owner,
-                        owner->next.AllocateMemory(device, pAllocateInfo, pAllocator, pMemory),
-                        "vkAllocateMemory");
-}
-
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_FreeMemory(VkDevice device, VkDeviceMemory memory,
                                                     const VkAllocationCallbacks *pAllocator)
 {
@@ -348,32 +338,12 @@ static VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_GetQueryPoolResults(
                              "vkGetQueryPoolResults");
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateBuffer(VkDevice device,
-                                                          const VkBufferCreateInfo *pCreateInfo,
-                                                          const VkAllocationCallbacks *pAllocator,
-                                                          VkBuffer *pBuffer)
-{
-    fmk_vk_device *owner = fmk_vk_device_of(device);
-    return fmk_vk_check(owner, owner->next.CreateBuffer(device, pCreateInfo, pAllocator, pBuffer),
-                        "vkCreateBuffer");
-}
-
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyBuffer(VkDevice device, VkBuffer buffer,
                                                        const VkAllocationCallbacks *pAllocator)
 {
     fmk_vk_device *owner = fmk_vk_device_of(device);
     fmk_vk_forget(owner, FMK_OBJECT_BUFFER, FMK_VK_HANDLE(buffer));
     owner->next.DestroyBuffer(device, buffer, pAllocator);
-}
-
-static VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateImage(VkDevice device,
-                                                         const VkImageCreateInfo *pCreateInfo,
-                                                         const VkAllocationCallbacks *pAllocator,
-                                                         VkImage *pImage)
-{
-    fmk_vk_device *owner = fmk_vk_device_of(device);
-    return fmk_vk_check(owner, owner->next.CreateImage(device, pCreateInfo, pAllocator, pImage),
-                        "vkCreateImage");
 }
 
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyImage(VkDevice device, VkImage image,
@@ -1990,7 +1960,16 @@ const fmk_vk_entry fmk_vk_entries[] = {
     {"vkAllocateMemory", (PFN_vkVoidFunction)fmk_vk_AllocateMemory, SLOT(AllocateMemory), false},
     {"vkBeginCommandBuffer", (PFN_vkVoidFunction)fmk_vk_BeginCommandBuffer,
      SLOT(BeginCommandBuffer), false},
-    {"vkBindBufferMemory", NULL, SLOT(BindBufferMemory), false},
+    {"vkBindBufferMemory", (PFN_vkVoidFunction)fmk_vk_BindBufferMemory, SLOT(BindBufferMemory),
+     false},
+#ifdef VK_VERSION_1_1
+    {"vkBindBufferMemory2", (PFN_vkVoidFunction)fmk_vk_BindBufferMemory2, SLOT(BindBufferMemory2),
+     false},
+#endif
+#ifdef VK_VERSION_1_1
+    {"vkBindBufferMemory2KHR", (PFN_vkVoidFunction)fmk_vk_BindBufferMemory2,
+     SLOT(BindBufferMemory2), true},
+#endif
 #ifdef VK_EXT_debug_utils
     {"vkCmdBeginDebugUtilsLabelEXT", (PFN_vkVoidFunction)fmk_vk_CmdBeginDebugUtilsLabelEXT,
      SLOT(CmdBeginDebugUtilsLabelEXT), false},
@@ -2612,6 +2591,15 @@ const fmk_vk_entry fmk_vk_entries[] = {
     {"vkFreeCommandBuffers", (PFN_vkVoidFunction)fmk_vk_FreeCommandBuffers,
      SLOT(FreeCommandBuffers), false},
     {"vkFreeMemory", (PFN_vkVoidFunction)fmk_vk_FreeMemory, SLOT(FreeMemory), false},
+#ifdef VK_VERSION_1_2
+    {"vkGetBufferDeviceAddress", NULL, SLOT(GetBufferDeviceAddress), false},
+#endif
+#ifdef VK_VERSION_1_2
+    {"vkGetBufferDeviceAddressEXT", NULL, SLOT(GetBufferDeviceAddress), true},
+#endif
+#ifdef VK_VERSION_1_2
+    {"vkGetBufferDeviceAddressKHR", NULL, SLOT(GetBufferDeviceAddress), true},
+#endif
     {"vkGetBufferMemoryRequirements", NULL, SLOT(GetBufferMemoryRequirements), false},
 #ifdef VK_KHR_deferred_host_operations
     {"vkGetDeferredOperationResultKHR", (PFN_vkVoidFunction)fmk_vk_GetDeferredOperationResultKHR,

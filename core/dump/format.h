@@ -7,6 +7,7 @@
 #include <assert.h>
 #include <stdint.h>
 
+#include "core/dump/ranges.h"
 #include "core/dump/records.h"
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -42,6 +43,7 @@ typedef enum fmk_section_tag {
     FMK_SECTION_RECORDINGS = FMK_TAG('R', 'E', 'C', 'S'), /* fmk_recording_row and packed records */
     FMK_SECTION_OBJECTS = FMK_TAG('O', 'B', 'J', 'S'),    /* fmk_object_row, name and data */
     FMK_SECTION_FINDINGS = FMK_TAG('F', 'I', 'N', 'D'),   /* fmk_finding_row and text */
+    FMK_SECTION_RANGES = FMK_TAG('A', 'D', 'D', 'R'),     /* packed fmk_range rows */
 } fmk_section_tag;
 
 typedef struct fmk_section_header {
@@ -225,11 +227,17 @@ typedef enum fmk_object_kind {
     FMK_OBJECT_SEMAPHORE = 21,
     /* Value: one if set. Only good with FMK_OBJECT_POLLED. */
     FMK_OBJECT_EVENT = 22,
+    /* Resources. The value of a buffer or memory: its device address, if we asked for it. */
     FMK_OBJECT_BUFFER = 23,
     FMK_OBJECT_IMAGE = 24,
     FMK_OBJECT_MEMORY = 25,
     FMK_OBJECT_ACCELERATION_STRUCTURE = 26,
 } fmk_object_kind;
+
+static inline bool fmk_is_resource(uint32_t kind)
+{
+    return kind >= FMK_OBJECT_BUFFER && kind <= FMK_OBJECT_ACCELERATION_STRUCTURE;
+}
 
 typedef struct fmk_operation_traits {
     fmk_stages first_stages; /* it has not started while all of these are held */
@@ -261,10 +269,11 @@ typedef enum fmk_argument_type {
 } fmk_argument_type;
 
 enum {
-    FMK_OBJECT_TIMELINE = 1 << 0, /* a semaphore with a counter */
-    FMK_OBJECT_EXTERNAL = 1 << 1, /* it can change unseen, so only a poll tells its value */
-    FMK_OBJECT_POLLED = 1 << 2,   /* the driver gave its value during the stall */
-    FMK_OBJECT_CUT = 1 << 8,      /* a pipeline with more shaders than its data has room for */
+    FMK_OBJECT_TIMELINE = 1 << 0,    /* a semaphore with a counter */
+    FMK_OBJECT_EXTERNAL = 1 << 1,    /* it can change unseen, so only a poll tells its value */
+    FMK_OBJECT_POLLED = 1 << 2,      /* the driver gave its value during the stall */
+    FMK_OBJECT_ADDRESSABLE = 1 << 3, /* a buffer whose device address may be asked for */
+    FMK_OBJECT_CUT = 1 << 8,         /* a pipeline with more shaders than its data has room for */
 };
 
 typedef struct fmk_object_state {
@@ -351,6 +360,11 @@ static_assert(sizeof(fmk_dependency) == 4, "dump layout");
 #define FMK_FACT_APPLICATION "application" /* as it named itself to the API, with its version */
 #define FMK_FACT_ENGINE "engine"
 #define FMK_FACT_LAYERS "layers" /* the other layers' file names, between commas */
+/* Where its address ranges come from: one of the three below. Without it, none is known. */
+#define FMK_FACT_ADDRESSES "addresses"
+#define FMK_ADDRESSES_REPORTED "binding reports"
+#define FMK_ADDRESSES_OF_BUFFERS "buffer device addresses"
+#define FMK_ADDRESSES_TRACKED "tracked resources"
 /* Those of the run: */
 #define FMK_FACT_APP "app"
 #define FMK_FACT_BUILD "build"

@@ -71,7 +71,8 @@ bool fmk_incident_index(fmk_incident *incident)
     }
     return !incident->arena.failed && !incident->devices.buffer.failed &&
            !incident->queues.buffer.failed && !incident->recordings.buffer.failed &&
-           !incident->objects.buffer.failed && !incident->findings.buffer.failed;
+           !incident->objects.buffer.failed && !incident->findings.buffer.failed &&
+           !incident->ranges.buffer.failed;
 }
 
 void fmk_incident_free(fmk_incident *incident)
@@ -81,6 +82,7 @@ void fmk_incident_free(fmk_incident *incident)
     fmk_buffer_free(&incident->recordings.buffer);
     fmk_buffer_free(&incident->objects.buffer);
     fmk_buffer_free(&incident->findings.buffer);
+    fmk_buffer_free(&incident->ranges.buffer);
     fmk_arena_free(&incident->arena);
 }
 

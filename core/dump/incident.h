@@ -38,7 +38,8 @@ typedef struct fmk_incident {
     FMK_ARRAY(fmk_incident_recording) recordings;
     FMK_ARRAY(fmk_incident_object) objects;
     FMK_ARRAY(fmk_finding) findings;
-    uint32_t damaged_sections; /* also those that a cut file lacks */
+    FMK_ARRAY(fmk_range) ranges; /* the address history, in no order */
+    uint32_t damaged_sections;   /* also those that a cut file lacks */
     uint32_t unknown_sections;
     fmk_arena arena;
 } fmk_incident;

@@ -131,6 +131,21 @@ static bool read_finding(reader *self, cursor *from)
     return true;
 }
 
+static bool read_ranges(reader *self, cursor *from)
+{
+    fmk_range range = {0};
+    while (from->left) {
+        const fmk_range previous = range;
+        const size_t size = fmk_unpack_range(&previous, from->at, from->left, &range);
+        if (!size) {
+            return false;
+        }
+        skip(from, size);
+        FMK_PUSH(self->incident->ranges, &range);
+    }
+    return true;
+}
+
 static bool read_rows(reader *self, cursor *from, bool (*read_row)(reader *, cursor *))
 {
     while (from->left) {
@@ -157,6 +172,8 @@ static bool read_section(reader *self, uint32_t tag, cursor payload)
         return read_rows(self, &payload, read_object);
     case FMK_SECTION_FINDINGS:
         return read_rows(self, &payload, read_finding);
+    case FMK_SECTION_RANGES:
+        return read_ranges(self, &payload);
     default:
         self->incident->unknown_sections++;
         return true;

@@ -28,6 +28,7 @@ static void begin_section(fmk_dump_writer *writer, fmk_section_tag tag)
 {
     end_section(writer);
     writer->open_tag = tag;
+    writer->last_range = (fmk_range){0};
     writer->section_start = writer->file.size;
     fmk_buffer_append(&writer->file, &(fmk_section_header){0}, sizeof(fmk_section_header));
 }
@@ -106,6 +107,16 @@ void fmk_dump_write_object(fmk_dump_writer *writer, const fmk_object_row *row, c
     fmk_buffer_append(&writer->file, row, sizeof *row);
     fmk_buffer_append(&writer->file, name, row->name_bytes);
     fmk_buffer_append(&writer->file, data, row->data_bytes);
+}
+
+void fmk_dump_write_range(fmk_dump_writer *writer, const fmk_range *range)
+{
+    begin_row(writer, FMK_SECTION_RANGES);
+    uint8_t *packed = fmk_buffer_reserve(&writer->file, FMK_PACKED_RANGE_MAX_BYTES);
+    if (packed) {
+        writer->file.size += fmk_pack_range(&writer->last_range, range, packed);
+        writer->last_range = *range;
+    }
 }
 
 void fmk_dump_write_finding(fmk_dump_writer *writer, const fmk_finding_row *row, const void *text)

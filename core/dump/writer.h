@@ -17,6 +17,7 @@ typedef struct fmk_dump_writer {
     size_t recording_start;
     fmk_recording_row recording;
     fmk_packer packer;
+    fmk_range last_range;
 } fmk_dump_writer;
 
 /* Starts a whole file. */
@@ -34,6 +35,7 @@ void fmk_dump_end_recording(fmk_dump_writer *writer);
 
 void fmk_dump_write_object(fmk_dump_writer *writer, const fmk_object_row *row, const void *name,
                            const void *data);
+void fmk_dump_write_range(fmk_dump_writer *writer, const fmk_range *range);
 /* `text` is `row->text_bytes` long. */
 void fmk_dump_write_finding(fmk_dump_writer *writer, const fmk_finding_row *row, const void *text);
 /* The same with a terminated text, which may be null. */

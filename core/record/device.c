@@ -48,6 +48,7 @@ uint32_t fmk_device_finish(fmk_device *device)
         device->queues = queue->next;
         fmk_queue_free(queue);
     }
+    fmk_addresses_forget_device(fmk_device_addresses(device), device->index);
     fmk_objects_forget_device(fmk_device_objects(device), device->index);
     return segment;
 }

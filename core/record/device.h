@@ -3,6 +3,7 @@
 #define FMK_CORE_RECORD_DEVICE_H
 
 #include "core/dump/writer.h"
+#include "core/record/addresses.h"
 #include "core/record/objects.h"
 #include "core/record/words.h"
 #include "faultmark/faultmark.h"
@@ -17,6 +18,7 @@ typedef struct fmk_recorder {
     _Atomic bool frames_are_given; /* by the application, so presents are not counted */
     _Atomic bool watchdog_asleep;
     fmk_os_event *watchdog_wake;
+    fmk_addresses addresses;
 } fmk_recorder;
 
 /* What markers can do on a device, and what they cost there. */
@@ -119,6 +121,11 @@ void fmk_device_count_present(fmk_device *device);
 static inline fmk_objects *fmk_device_objects(const fmk_device *device)
 {
     return &device->recorder->objects;
+}
+
+static inline fmk_addresses *fmk_device_addresses(const fmk_device *device)
+{
+    return &device->recorder->addresses;
 }
 
 static inline fmk_object_key fmk_device_key(const fmk_device *device, fmk_object_kind kind,

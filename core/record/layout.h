@@ -14,7 +14,7 @@ typedef uint32_t fmk_ref;
 enum {
     FMK_BOX_MAGIC = FMK_TAG('F', 'M', 'K', 'B'),
     /* Raise it with any change here: a box is only ever read by the layout that wrote it. */
-    FMK_BOX_LAYOUT = 1,
+    FMK_BOX_LAYOUT = 2,
 
     FMK_SEGMENT_BYTES = 2 << 20,
     FMK_MAX_SEGMENTS = 1024,
@@ -55,6 +55,8 @@ typedef struct fmk_box_header {
     fmk_run_state run;
     _Atomic uint64_t frame;
     fmk_link object_pages;
+    fmk_link range_pages;
+    uint32_t reserved;
     uint32_t dump_count;
     char file_stem[64]; /* the application's name, as far as it suits a file's */
     fmk_boxed_device devices[FMK_MAX_DEVICES];
@@ -113,6 +115,15 @@ typedef struct fmk_boxed_object {
     fmk_object_state state;
 } fmk_boxed_object;
 
+/* Ranges fill pages of their own too. */
+typedef struct fmk_boxed_range {
+    fmk_link next;
+    fmk_link in_use;
+    fmk_ref children[2]; /* the index of live ranges, which only the living process needs */
+    fmk_range range;
+} fmk_boxed_range;
+
+static_assert(sizeof(fmk_boxed_range) == FMK_TINY_BYTES, "box layout");
 static_assert(sizeof(fmk_box_header) <= FMK_PAGE_BYTES, "the header is the first page");
 static_assert(sizeof(fmk_boxed_queue) <= FMK_TINY_BYTES, "box layout");
 static_assert(sizeof(fmk_boxed_entry) == FMK_TINY_BYTES, "box layout");

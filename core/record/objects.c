@@ -74,24 +74,24 @@ static fmk_boxed_object *object_at(const fmk_objects *objects, fmk_ref slot)
     return fmk_box_at(objects->box, slot);
 }
 
-static void add_page(fmk_objects *objects)
+fmk_ref fmk_objects_add_page(fmk_objects *objects, fmk_link *pages)
 {
     /* Breadcrumbs and proof matter more than names. */
     const bool has_room = fmk_box_room(objects->box) != FMK_ROOM_FOR_SCOPES;
     const fmk_ref page = has_room ? fmk_box_take(objects->box, FMK_SLOT_PAGE) : 0;
     if (!page) {
-        return;
+        return 0;
     }
+    fmk_ref first = 0;
     for (fmk_ref slot = page + FMK_PAGE_BYTES - FMK_TINY_BYTES; slot > page;
          slot -= FMK_TINY_BYTES) {
-        fmk_boxed_object *object = object_at(objects, slot);
-        memset(object, 0, sizeof *object);
-        fmk_link_set(&object->next, objects->free_slots);
-        objects->free_slots = slot;
+        memset(fmk_box_at(objects->box, slot), 0, FMK_TINY_BYTES);
+        fmk_link_set(fmk_box_at(objects->box, slot), first);
+        first = slot;
     }
-    fmk_link *pages = &fmk_box_header_of(objects->box)->object_pages;
-    fmk_link_set(&object_at(objects, page)->next, fmk_link_get(pages));
+    fmk_link_set(fmk_box_at(objects->box, page), fmk_link_get(pages));
     fmk_link_set(pages, page);
+    return first;
 }
 
 static void free_slot(fmk_objects *objects, fmk_ref slot)
@@ -117,7 +117,8 @@ static fmk_object_node *find(fmk_objects *objects, fmk_object_key key)
 static fmk_boxed_object *add(fmk_objects *objects, fmk_object_key key)
 {
     if (!objects->free_slots) {
-        add_page(objects);
+        objects->free_slots =
+            fmk_objects_add_page(objects, &fmk_box_header_of(objects->box)->object_pages);
     }
     const bool is_annotation = key.kind == FMK_OBJECT_ANNOTATION;
     const bool fits =
@@ -162,6 +163,15 @@ static fmk_ref unindex(fmk_objects *objects, fmk_object_node *node)
     return slot;
 }
 
+static fmk_ref *next_place_in_ring(fmk_objects *objects, uint32_t kind)
+{
+    if (fmk_is_resource(kind)) {
+        return &objects->destroyed[FMK_KEPT_DESTROYED_OBJECTS +
+                                   objects->next_destroyed_resource++ % FMK_KEPT_FREED_RESOURCES];
+    }
+    return &objects->destroyed[objects->next_destroyed++ % FMK_KEPT_DESTROYED_OBJECTS];
+}
+
 static void destroy(fmk_objects *objects, fmk_object_key key)
 {
     fmk_object_node *node = find(objects, key);
@@ -176,7 +186,7 @@ static void destroy(fmk_objects *objects, fmk_object_key key)
         return;
     }
     object->state.destroyed_ns = fmk_os_now_ns();
-    fmk_ref *place = &objects->destroyed[objects->next_destroyed++ % FMK_KEPT_DESTROYED_OBJECTS];
+    fmk_ref *place = next_place_in_ring(objects, key.kind);
     if (*place) {
         free_slot(objects, *place);
     }
@@ -204,6 +214,7 @@ void fmk_object_create(fmk_objects *objects, fmk_object_key key, const fmk_objec
     if (object) {
         object->state.flags = details->flags;
         object->state.value = details->value;
+        object->state.size_bytes = details->size_bytes;
         replace_text(objects, &object->name, details->name, FMK_NAME_MAX_BYTES);
         replace_blob(objects, &object->data, details->data, details->data_bytes);
         fmk_link_set(&object->in_use, true);
@@ -238,7 +249,7 @@ void fmk_objects_forget_device(fmk_objects *objects, uint32_t device)
             free_slot(objects, unindex(objects, node));
         }
     }
-    for (uint32_t i = 0; i < FMK_KEPT_DESTROYED_OBJECTS; i++) {
+    for (uint32_t i = 0; i < FMK_COUNT(objects->destroyed); i++) {
         const fmk_ref slot = objects->destroyed[i];
         if (slot && object_at(objects, slot)->state.device == device) {
             free_slot(objects, slot);

@@ -12,6 +12,8 @@ enum {
     FMK_OBJECT_MAX_DATA_BYTES = FMK_PAGE_BYTES - sizeof(fmk_blob),
     /* Finished work still names destroyed objects, so the last of them are kept. */
     FMK_KEPT_DESTROYED_OBJECTS = 1024,
+    /* Resources come and go much faster, and a use after free needs their names. */
+    FMK_KEPT_FREED_RESOURCES = 4096,
     FMK_MAX_ANNOTATIONS = 256,
 };
 
@@ -29,13 +31,16 @@ typedef struct fmk_objects {
     fmk_ref free_slots;
     uint32_t annotation_count;
     uint32_t next_destroyed;
-    fmk_ref destroyed[FMK_KEPT_DESTROYED_OBJECTS];
+    uint32_t next_destroyed_resource;
+    /* Two rings, the second for resources. */
+    fmk_ref destroyed[FMK_KEPT_DESTROYED_OBJECTS + FMK_KEPT_FREED_RESOURCES];
 } fmk_objects;
 
 /* What a new object starts with. Any of it may be zero. */
 typedef struct fmk_object_details {
     uint16_t flags;
     uint64_t value;
+    uint64_t size_bytes;
     const char *name;
     const void *data;
     size_t data_bytes;
@@ -68,6 +73,10 @@ void fmk_objects_list(fmk_objects *objects, uint32_t device, fmk_object_kind kin
 /* Sets a fact, an annotation or a note, which are known by their names. A null value removes it. */
 void fmk_object_set_text(fmk_objects *objects, uint32_t device, fmk_object_kind kind,
                          const char *name, const char *value);
+
+/* Adds a page of zeroed tiny slots to a list of such pages, and returns the first of them, which
+ * links to the rest. Zero if there is no room. The caller holds the lock. */
+fmk_ref fmk_objects_add_page(fmk_objects *objects, fmk_link *pages);
 
 /* The length of `text`, cut to at most `limit` bytes without splitting a character. */
 size_t fmk_fit_text(const char *text, size_t length, size_t limit);

@@ -226,8 +226,27 @@ static void write_objects(walk *self, fmk_device_set devices)
          link = &page->next) {
         for (size_t i = 1; i < FMK_PAGE_BYTES / sizeof *page; i++) {
             const fmk_boxed_object *object = &page[i];
-            if (fmk_link_get(&object->in_use) && belongs(self, &object->state, devices)) {
+            /* All that a report can use of a nameless resource is in its ranges. */
+            const bool is_idle =
+                fmk_is_resource(object->state.kind) && !fmk_link_get(&object->name);
+            if (fmk_link_get(&object->in_use) && !is_idle &&
+                belongs(self, &object->state, devices)) {
                 write_object(self, object);
+            }
+        }
+    }
+}
+
+static void write_ranges(walk *self, fmk_device_set devices)
+{
+    const fmk_link *link = &fmk_box_header_of(self->box)->range_pages;
+    for (const fmk_boxed_range *page; (page = visit(self, fmk_link_get(link), FMK_PAGE_BYTES));
+         link = &page->next) {
+        for (size_t i = 1; i < FMK_PAGE_BYTES / sizeof *page; i++) {
+            const fmk_range *range = &page[i].range;
+            if (fmk_link_get(&page[i].in_use) && range->device < FMK_MAX_DEVICES &&
+                (devices >> range->device & 1)) {
+                fmk_dump_write_range(self->writer, range);
             }
         }
     }
@@ -251,6 +270,7 @@ void fmk_snapshot(const fmk_box *box, const fmk_snapshot_request *request, fmk_d
             }
         }
         write_objects(&self, request->devices);
+        write_ranges(&self, request->devices);
     }
     writer->file.failed |= !self.visited || self.recordings.buffer.failed;
     free(self.visited);

@@ -95,6 +95,7 @@ static fmk_result start(const fmk_config *config)
         return result;
     }
     atomic_store(&runtime->references, 1);
+    runtime->recorder.addresses.objects = &runtime->recorder.objects;
     runtime->recorder.objects.box = &runtime->recorder.box;
     describe_run(runtime, run_id);
     fmk_names_copy_to(runtime);

@@ -16,6 +16,11 @@ typedef enum fmk_words_choice {
     FMK_WORDS_COPY, /* keep progress words in the driver's memory, even if it can import the box */
 } fmk_words_choice;
 
+typedef enum fmk_addresses_choice {
+    FMK_ADDRESSES_AUTO,
+    FMK_ADDRESSES_BUFFERS, /* do without the driver's binding reports */
+} fmk_addresses_choice;
+
 typedef struct fmk_settings {
     fmk_line app;
     fmk_line build;
@@ -27,6 +32,7 @@ typedef struct fmk_settings {
     uint32_t watchdog;      /* fmk_watchdog */
     uint32_t markers;       /* fmk_marker_choice */
     uint32_t words;         /* fmk_words_choice */
+    uint32_t addresses;     /* fmk_addresses_choice */
     uint32_t box_limit_mib;
     uint32_t stall_ms;
     fmk_logger logger;

@@ -1,0 +1,24 @@
+/* Feeds the address history: from the driver's binding reports, and from buffers' own addresses. */
+#ifndef FMK_BACKEND_VK_RESOURCES_H
+#define FMK_BACKEND_VK_RESOURCES_H
+
+#include "backend_vk/request.h"
+
+/* ---- binding_reports.c ---- */
+
+/* Asks for the reports, and listens from now on, since creating the device already sends some. */
+void fmk_vk_request_binding_reports(fmk_vk_request *request, fmk_vk_device *device);
+/* For a device that is gone, or did not get the feature after all. */
+void fmk_vk_stop_binding_reports(fmk_vk_device *device);
+/* Changes a copy of the application's create info, so that its messenger gets no report that only
+ * we asked for. False if there is no memory. */
+bool fmk_vk_filter_messenger(fmk_vk_instance *instance, VkDebugUtilsMessengerCreateInfoEXT *info);
+/* Before the instance is destroyed. */
+void fmk_vk_destroy_messenger(fmk_vk_instance *instance);
+
+/* ---- resources.c ---- */
+
+/* Says in the device's facts where its ranges come from, and names our own. */
+void fmk_vk_describe_addresses(fmk_vk_device *device);
+
+#endif
