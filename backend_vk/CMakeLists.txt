@@ -46,6 +46,8 @@ else()
     set(manifest_folder ${CMAKE_INSTALL_DATADIR}/vulkan/explicit_layer.d)
     file(RELATIVE_PATH layer_path ${CMAKE_INSTALL_FULL_DATADIR}/vulkan/explicit_layer.d
          ${CMAKE_INSTALL_FULL_LIBDIR}/libVkLayer_faultmark.so)
+    # The unwinder goes in, so that the layer needs only libc.
+    target_link_options(VkLayer_faultmark PRIVATE $<$<C_COMPILER_ID:GNU>:-static-libgcc>)
     target_link_options(VkLayer_faultmark PRIVATE
         LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/layer/exports.map)
 endif()

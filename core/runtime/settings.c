@@ -222,3 +222,31 @@ fmk_result fmk_settings_load(const fmk_config *config, fmk_settings *settings)
     }
     return FMK_OK;
 }
+
+static fmk_line spell(const setting *known, uint32_t value)
+{
+    fmk_line line;
+    snprintf(line.text, sizeof line.text, "%u", value);
+    for (const char *choice = known->choices; choice && *choice; value--) {
+        const size_t length = strcspn(choice, "|");
+        if (value == 0) {
+            snprintf(line.text, sizeof line.text, "%.*s", (int)length, choice);
+            break;
+        }
+        choice += length + (choice[length] == '|');
+    }
+    return line;
+}
+
+void fmk_settings_each(const fmk_settings *settings, fmk_os_setting_fn *visit, void *user)
+{
+    for (size_t i = 0; i < FMK_COUNT(known_settings); i++) {
+        const setting *known = &known_settings[i];
+        const void *field = (const char *)settings + known->offset;
+        if (known->type == SETTING_TEXT) {
+            visit(user, known->name, field);
+        } else {
+            visit(user, known->name, spell(known, *(const uint32_t *)field).text);
+        }
+    }
+}

@@ -43,4 +43,7 @@ typedef struct fmk_settings {
 /* `config` may be null. A bad variable is logged by name and ignored; a bad field is an error. */
 fmk_result fmk_settings_load(const fmk_config *config, fmk_settings *settings);
 
+/* Visits every setting under its variable's name, with the value in force. */
+void fmk_settings_each(const fmk_settings *settings, fmk_os_setting_fn *visit, void *user);
+
 #endif

@@ -4,9 +4,14 @@ add_library(fmk_cli_platform STATIC cli.c platform_$<IF:$<BOOL:${WIN32}>,windows
 fmk_target(fmk_cli_platform)
 target_link_libraries(fmk_cli_platform PUBLIC fmk_core $<$<BOOL:${WIN32}>:shell32>)
 
+add_library(fmk_checkup STATIC checkup.c json.c trial.c)
+fmk_target(fmk_checkup)
+target_link_libraries(fmk_checkup PUBLIC fmk_cli_platform fmk_jansson fmk_vk fmk_header_libraries)
+
 add_executable(faultmark
+    doctor.c
+    doctor_text.c
     input.c
-    json.c
     json_commands.c
     json_report.c
     layer.c
@@ -14,7 +19,7 @@ add_executable(faultmark
     report.c
     run.c)
 fmk_target(faultmark)
-target_link_libraries(faultmark PRIVATE fmk_cli_platform fmk_jansson fmk_logs)
+target_link_libraries(faultmark PRIVATE fmk_checkup fmk_cli_platform fmk_jansson fmk_logs)
 
 # Relative, so that an installation can move.
 set(manifest VkLayer_faultmark.json)

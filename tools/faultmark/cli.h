@@ -21,6 +21,7 @@ typedef struct cli_command {
 
 extern const cli_command cli_run;
 extern const cli_command cli_report;
+extern const cli_command cli_doctor;
 
 /* Every option table ends with this. */
 #define CLI_LAST_OPTIONS                                                                           \

@@ -59,7 +59,7 @@ bool layer_enable(void)
      * VK_LAYER_PATH hides the system's layers, and makes the loader ignore VK_ADD_LAYER_PATH. */
     char *replaced_path = platform_get_variable("VK_LAYER_PATH");
     prepend(replaced_path ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", manifest.text);
-    prepend("VK_INSTANCE_LAYERS", "VK_LAYER_FAULTMARK_breadcrumbs");
+    prepend("VK_INSTANCE_LAYERS", LAYER_NAME);
     free(replaced_path);
     return true;
 }

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#define LAYER_NAME "VK_LAYER_FAULTMARK_breadcrumbs"
+
 /* Keeps the layers and layer paths that are set already. Says why if it fails. */
 bool layer_enable(void);
 

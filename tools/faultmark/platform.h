@@ -22,6 +22,8 @@ bool platform_enable_color(FILE *stream);
 
 /* With links resolved. */
 fmk_os_error platform_executable_folder(fmk_path *folder);
+/* Without "..". It is `path` itself if that cannot be resolved. */
+fmk_path platform_real_path(const char *path);
 
 /* From malloc, or null if it is not set. */
 char *platform_get_variable(const char *name);

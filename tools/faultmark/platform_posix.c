@@ -45,6 +45,15 @@ fmk_os_error platform_executable_folder(fmk_path *folder)
     return 0;
 }
 
+fmk_path platform_real_path(const char *path)
+{
+    fmk_path real;
+    char *resolved = realpath(path, NULL);
+    snprintf(real.text, sizeof real.text, "%s", resolved ? resolved : path);
+    free(resolved);
+    return real;
+}
+
 char *platform_get_variable(const char *name)
 {
     const char *value = getenv(name);

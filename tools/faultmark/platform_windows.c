@@ -98,6 +98,15 @@ fmk_os_error platform_executable_folder(fmk_path *folder)
     return 0;
 }
 
+fmk_path platform_real_path(const char *path)
+{
+    fmk_path real;
+    if (fmk_os_absolute_path(path, &real)) {
+        snprintf(real.text, sizeof real.text, "%s", path);
+    }
+    return real;
+}
+
 char *platform_get_variable(const char *name)
 {
     wchar_t *wide_name = widen(name, -1);

@@ -6,11 +6,13 @@
  *
  *   FMK_NULL_MARKERS    buffer (the default), checkpoints or none
  *   FMK_NULL_DRIVER_ID  a VkDriverId; the default, 4, is NVIDIA's proprietary driver
+ *   FMK_NULL_MUTE       if it is set, markers and fills take no effect either
  */
 #ifndef FMK_TOOLS_BENCH_NULL_DRIVER_DRIVER_H
 #define FMK_TOOLS_BENCH_NULL_DRIVER_DRIVER_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <vulkan/vk_icd.h>
 
@@ -38,6 +40,7 @@ typedef struct null_device {
     VK_LOADER_DATA loader;
     null_queue queues[NULL_QUEUE_FAMILIES];
     atomic_ullong submitted[NULL_COUNTERS];
+    bool mute;
 } null_device;
 
 typedef struct null_memory {

@@ -14,6 +14,7 @@ static VkResult create_device(VkPhysicalDevice physical_device, const VkDeviceCr
                               const VkAllocationCallbacks *allocator, VkDevice *out)
 {
     null_device *device = null_allocate(sizeof *device);
+    device->mute = getenv("FMK_NULL_MUTE") != NULL;
     set_loader_magic_value(device);
     for (uint32_t i = 0; i < NULL_QUEUE_FAMILIES; i++) {
         set_loader_magic_value(&device->queues[i]);
