@@ -19,6 +19,7 @@ add_library(fmk_report STATIC
     base/buffer.c
     base/escape.c
     base/hash.c
+    base/label.c
     base/log.c
     dump/incident.c
     dump/packing.c

@@ -20,7 +20,8 @@ typedef enum fmk_record_type {
     FMK_RECORD_SCOPE_BEGIN = 3,
     FMK_RECORD_MARK = 4,
     FMK_RECORD_SCOPE_END = 5,
-    /* Payload: execution dependencies as the driver got them. They do not chain with each other. */
+    /* Detail: FMK_BARRIER_OURS or zero. Payload: execution dependencies as the driver got them.
+     * They do not chain with each other. */
     FMK_RECORD_BARRIER = 6,
     /* Detail: FMK_PASS_* flags. */
     FMK_RECORD_PASS_BEGIN = 7,
@@ -61,6 +62,10 @@ typedef enum fmk_bind_point {
     FMK_BIND_TRACE = 3,
     FMK_BIND_POINT_COUNT,
 } fmk_bind_point;
+
+enum {
+    FMK_BARRIER_OURS = 1
+};
 
 enum {
     FMK_PASS_DEPTH_ONLY = 1, /* no colour output, so draws end at FMK_STAGE_DEPTH */

@@ -113,9 +113,10 @@ static uint32_t write_proof(fmk_list *list, fmk_record_type type, uint32_t actio
     return write_marker(list, type);
 }
 
-static void record_barrier(fmk_list *list, const fmk_dependency *dependencies, uint32_t count)
+static void record_barrier(fmk_list *list, const fmk_dependency *dependencies, uint32_t count,
+                           uint32_t flags)
 {
-    uint32_t *payload = fmk_list_append(list, FMK_RECORD_BARRIER, count, 0);
+    uint32_t *payload = fmk_list_append(list, FMK_RECORD_BARRIER, count, flags);
     for (uint32_t i = 0; i < count; i++) {
         memcpy(&payload[i], &dependencies[i], sizeof *dependencies);
     }
@@ -126,7 +127,8 @@ static void isolate(fmk_list *list, uint32_t action_count)
 {
     if (write_proof(list, FMK_RECORD_MARKER_DONE, action_count)) {
         list->device->backend->write_barrier(list);
-        record_barrier(list, &(fmk_dependency){FMK_STAGES_ALL, FMK_STAGES_ALL}, 1);
+        record_barrier(list, &(fmk_dependency){FMK_STAGES_ALL, FMK_STAGES_ALL}, 1,
+                       FMK_BARRIER_OURS);
         list->placement.gated = FMK_STAGES_ALL;
     }
     list->placement.must_isolate = list->placement.exact;
@@ -216,7 +218,7 @@ void fmk_list_after_barrier(fmk_list *list, const fmk_dependency *dependencies, 
     if (at->in_pass) {
         return;
     }
-    record_barrier(list, dependencies, count);
+    record_barrier(list, dependencies, count, 0);
 
     fmk_stages proven = 0;
     for (uint32_t i = 0; i < count; i++) {

@@ -43,6 +43,7 @@ typedef struct builder {
     uint32_t pass;
     bool depth_only;
     bool is_coarse;
+    bool follows_barrier;
 } builder;
 
 /* The state of one recording while it is read. */
@@ -176,7 +177,9 @@ static void add_command(builder *self, const playback *state, const uint32_t *re
         .first_stages = FMK_STAGES_ALL,
         .last_stages = FMK_STAGES_ALL,
         .state = FMK_STATE_POSSIBLE,
+        .follows_barrier = self->follows_barrier,
     };
+    self->follows_barrier = false;
     if (fmk_record_type_of(record[0]) == FMK_RECORD_ACTION) {
         command.operation = operation_of(self, fmk_record_detail(record[0]));
     } else if (!is_retired(self)) {
@@ -277,6 +280,7 @@ static void play_record(builder *self, playback *state, const uint32_t *record)
         self->mark = name_in(self, record);
         break;
     case FMK_RECORD_BARRIER:
+        self->follows_barrier |= !(detail & FMK_BARRIER_OURS);
         add_step(self, FMK_STEP_BARRIER, FMK_EVIDENCE_NONE, record);
         break;
     case FMK_RECORD_PASS_BEGIN:

@@ -40,10 +40,11 @@ typedef struct fmk_command {
     uint32_t pass; /* numbers the render passes of the verdict; FMK_NONE outside one */
     fmk_stages first_stages;
     fmk_stages last_stages;
-    uint8_t state; /* fmk_state */
-    bool reached;  /* a marker shows that the GPU had read this far */
-    bool held;     /* possible, but queued unless the loss swallowed a marker */
-    bool recent;   /* finished so lately that a late write fault could still be its doing */
+    uint8_t state;        /* fmk_state */
+    bool reached;         /* a marker shows that the GPU had read this far */
+    bool held;            /* possible, but queued unless the loss swallowed a marker */
+    bool recent;          /* finished so lately that a late write fault could still be its doing */
+    bool follows_barrier; /* one of the application's own came since the command before */
 } fmk_command;
 
 /* A scope's commands are consecutive, and a parent comes before its children. */
