@@ -31,6 +31,7 @@ add_library(fmk_report STATIC
     report/api.c
     report/cause.c
     report/command.c
+    report/focus.c
     report/notes.c
     report/outline.c
     report/proof.c
@@ -54,6 +55,8 @@ add_library(fmk_core STATIC
     record/addresses.c
     record/box.c
     record/device.c
+    record/focus.c
+    record/focus_list.c
     record/list.c
     record/objects.c
     record/placement.c
@@ -67,6 +70,8 @@ add_library(fmk_core STATIC
     runtime/context.c
     runtime/devices.c
     runtime/dump_files.c
+    runtime/focus.c
+    runtime/focus_plan.c
     runtime/incidents.c
     runtime/names.c
     runtime/recovery.c

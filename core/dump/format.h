@@ -370,6 +370,7 @@ static_assert(sizeof(fmk_dependency) == 4, "dump layout");
 #define FMK_FACT_BUILD "build"
 #define FMK_FACT_PROGRAM "program"
 #define FMK_FACT_OS "os"
+#define FMK_FACT_FOCUS "focus"     /* the dump, scopes and shaders that it was focused on */
 #define FMK_FACT_INSTALL "install" /* random, and the same for every dump of one user's machine */
 #define FMK_FACT_VERSION "faultmark"
 #define FMK_FACT_LAUNCH                                                                            \

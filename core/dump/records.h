@@ -34,6 +34,9 @@ typedef enum fmk_record_type {
     FMK_RECORD_EVENT_CHANGE = 11, /* a set or a reset */
     FMK_RECORD_EVENT_WAIT = 12,
 
+    /* Detail: FMK_FOCUS_EXACT and a fmk_obstacle, or zero, for the recording's later actions. */
+    FMK_RECORD_FOCUS = 26,
+
     /* Markers. The detail is a progress word's index in the box, and a fmk_marker_state in a dump.
      * Any marker is work at FMK_STAGE_MARKER, so barriers order it. */
 
@@ -72,6 +75,28 @@ enum {
     FMK_PASS_RESUMING = 2,
     FMK_PASS_SUSPENDING = 4,
 };
+
+enum {
+    FMK_FOCUS_EXACT = 1,
+    FMK_FOCUS_OBSTACLE_SHIFT = 1,
+};
+
+/* Why a render pass in focus cannot be split between its draws. */
+typedef enum fmk_obstacle {
+    FMK_OBSTACLE_NONE = 0,
+    FMK_OBSTACLE_DRIVER = 1,
+    FMK_OBSTACLE_LATE = 2,
+    FMK_OBSTACLE_SECONDARY = 3,
+    FMK_OBSTACLE_SUSPENDED = 4,
+    FMK_OBSTACLE_SUBPASSES = 5,
+    FMK_OBSTACLE_MULTIVIEW = 6,
+    FMK_OBSTACLE_NO_ACCESS = 7,
+    FMK_OBSTACLE_EXTENSION = 8,
+    FMK_OBSTACLE_QUERY = 9,
+    FMK_OBSTACLE_FEEDBACK = 10,
+    FMK_OBSTACLE_CONDITION = 11,
+    FMK_OBSTACLE_REMAPPED = 12,
+} fmk_obstacle;
 
 /* The stages at which some kind of work starts or ends. A backend closes each mask over its API's
  * logical order: a source mask includes earlier stages, and a destination mask later ones. */

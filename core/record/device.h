@@ -10,12 +10,14 @@
 
 typedef struct fmk_device fmk_device;
 typedef struct fmk_queue fmk_queue;
+typedef struct fmk_focus_plan fmk_focus_plan;
 
 /* What all the devices of a run share. */
 typedef struct fmk_recorder {
     fmk_box box;
     fmk_objects objects;
-    _Atomic bool frames_are_given; /* by the application, so presents are not counted */
+    _Atomic(fmk_focus_plan *) focus; /* or null */
+    _Atomic bool frames_are_given;   /* by the application, so presents are not counted */
     _Atomic bool watchdog_asleep;
     fmk_os_event *watchdog_wake;
     fmk_addresses addresses;
@@ -60,6 +62,10 @@ typedef struct fmk_backend {
 
     /* The rest may be null. */
 
+    /* End the render pass between two draws, and take it up again. They are only called while
+     * the backend says that nothing stands in the way: see fmk_list_set_obstacle. */
+    void (*leave_pass)(fmk_list *list);
+    void (*rejoin_pass)(fmk_list *list);
     /* In a stall: asks the driver where events and shared semaphores stand, for the wait graph. */
     void (*poll_waits)(fmk_device *device);
     /* After a loss, before the dump: turns what only the driver knows into landed words. */

@@ -31,7 +31,8 @@ typedef struct fmk_placement {
     fmk_stages unproven; /* the last stages of the work since the last proof */
     fmk_stages gated;    /* later work at these stages waits for the last proof's marker */
     bool allowed;
-    bool exact;
+    bool exact; /* the next action is, by focus or because all are */
+    bool all_exact;
     bool isolated;     /* no earlier work can overlap the next action */
     bool must_isolate; /* the last action was exact, so even a light one must wait for it */
     bool in_pass;
@@ -43,7 +44,24 @@ typedef struct fmk_placement {
     bool labelled;
     bool scope_changed;
     bool marker_owed; /* the barrier at `owed_at` would hold one, but the ration gave it none */
+    uint8_t pass_flags;
+    uint8_t obstacle;     /* a fmk_obstacle, of the render pass */
+    uint8_t focus_detail; /* of the last focus record */
 } fmk_placement;
+
+/* Where a list stands in its focus. See focus_list.c. */
+typedef struct fmk_focus_cursor {
+    uint32_t depth;
+    uint32_t named_depth; /* of the outermost open scope that was named by hand, or zero */
+    /* Sets of shader stages. */
+    uint32_t bound;
+    uint32_t suspected;
+    uint32_t named;
+    /* For each open scope. */
+    uint64_t paths[FMK_MAX_OPEN_SCOPES];
+    uint64_t patterns[FMK_MAX_OPEN_SCOPES];
+    bool in_dumped_scope[FMK_MAX_OPEN_SCOPES];
+} fmk_focus_cursor;
 
 struct fmk_list {
     /* Records that fit between these need no further thought. */
@@ -55,6 +73,7 @@ struct fmk_list {
     uint32_t stamp;
     fmk_placement placement;
     void (*write_marker)(fmk_list *list, fmk_record_type type, uint32_t word);
+    fmk_focus_plan *focus; /* the recorder's when the list was opened, or null */
     uint32_t marker_count;
     uint32_t depth;       /* of the scopes that it has begun and not ended */
     uint32_t outer_ends;  /* how many scopes of earlier lists it ends */
@@ -72,6 +91,7 @@ struct fmk_list {
 
     const uint32_t *open_scopes[FMK_MAX_OPEN_SCOPES]; /* their begin records */
     uint32_t scratch[1 + FMK_RECORD_MAX_WORDS];       /* takes what is dropped */
+    fmk_focus_cursor focused;                         /* only good with a focus */
 };
 
 /* A list needs no clean-up but a reset. With no device it must not be opened. */
@@ -111,10 +131,15 @@ FMK_INLINE void fmk_list_append_handle(fmk_list *list, fmk_record_type type, uin
     fmk_store_u64(fmk_list_append(list, type, 2, detail), handle);
 }
 
+void fmk_focus_follow_bind(fmk_list *list, uint32_t place, uint64_t handle);
+
 /* Binds a pipeline or a shader object. `place` is the detail of FMK_RECORD_BIND. */
 FMK_INLINE void fmk_list_bind(fmk_list *list, uint32_t place, uint64_t handle)
 {
     fmk_list_append_handle(list, FMK_RECORD_BIND, place, handle);
+    if (FMK_UNLIKELY(list->focus)) {
+        fmk_focus_follow_bind(list, place, handle);
+    }
 }
 
 /* memcpy. Most names and push constants take two moves, and a call would cost several times that.

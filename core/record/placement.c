@@ -5,6 +5,8 @@
  * the next one, so that the hook for an action has nothing to do after it has been forwarded. */
 #include "core/record/placement.h"
 
+#include "core/record/focus.h"
+
 enum {
     /* A DONE marker stops dispatches from overlapping, for about 4 us. Between draws it is free. */
     RUN_ACTIONS = 1024,
@@ -36,10 +38,22 @@ static bool is_open_ground(const fmk_placement *at)
     return at->allowed && !at->in_pass && !at->suspended && !at->in_video;
 }
 
+bool fmk_device_needs_splits(const fmk_device *device)
+{
+    return device->plan.tiler || (device->plan.fills && !device->plan.checkpoints);
+}
+
 static bool can_mark_draws(const fmk_list *list)
 {
-    const fmk_marker_plan *plan = plan_of(list);
-    return list->placement.allowed && !plan->tiler && (!plan->fills || plan->checkpoints);
+    return list->placement.allowed && !fmk_device_needs_splits(list->device);
+}
+
+/* A split comes before each draw in focus, and before the one after. */
+static bool must_split(const fmk_list *list)
+{
+    const fmk_placement *at = &list->placement;
+    return list->focus && at->in_pass && at->allowed && at->obstacle == FMK_OBSTACLE_NONE &&
+           (at->focus_detail || at->must_isolate);
 }
 
 static bool owes_marker_now(const fmk_placement *at)
@@ -54,6 +68,10 @@ static void schedule(fmk_list *list)
     at->proof_due = UINT32_MAX;
     at->due = UINT32_MAX;
     if (!at->allowed || (at->in_pass ? !can_mark_draws(list) : !is_open_ground(at))) {
+        if (FMK_UNLIKELY(must_split(list))) {
+            at->proof_due = 0;
+            at->due = 0;
+        }
         return;
     }
     const fmk_marker_plan *plan = plan_of(list);
@@ -156,11 +174,27 @@ static void prove_draws(fmk_list *list, uint32_t action_count)
     at->must_isolate = at->exact;
 }
 
+/* To the verdict it is one pass, which is suspended around the proof. */
+static void split_pass(fmk_list *list, uint32_t action_count)
+{
+    fmk_placement *at = &list->placement;
+    if (!at->isolated) {
+        list->device->backend->leave_pass(list);
+        fmk_list_append(list, FMK_RECORD_PASS_END, 0, FMK_PASS_SUSPENDING);
+        isolate(list, action_count);
+        fmk_list_append(list, FMK_RECORD_PASS_BEGIN, 0, at->pass_flags | FMK_PASS_RESUMING);
+        list->device->backend->rejoin_pass(list);
+    }
+    at->must_isolate = at->focus_detail;
+}
+
 static FMK_NOINLINE void prove_before_action(fmk_list *list)
 {
     fmk_placement *at = &list->placement;
     const uint32_t earlier = list->action_count - 1;
-    if (at->in_pass) {
+    if (must_split(list)) {
+        split_pass(list, earlier);
+    } else if (at->in_pass) {
         prove_draws(list, earlier);
     } else if (at->exact || at->must_isolate) {
         isolate(list, earlier);
@@ -186,6 +220,41 @@ void fmk_place_before_action(fmk_list *list)
     }
 }
 
+/* ---- Focus ---- */
+
+/* For a list that has a focus. The caller schedules. */
+static void refocus(fmk_list *list, bool is_draw)
+{
+    fmk_placement *at = &list->placement;
+    const bool in_focus = fmk_focus_takes_next(list, is_draw);
+    uint32_t detail = in_focus ? FMK_FOCUS_EXACT : 0;
+    if (in_focus && at->in_pass && !can_mark_draws(list) && at->obstacle) {
+        detail |= (uint32_t)at->obstacle << FMK_FOCUS_OBSTACLE_SHIFT;
+    }
+    at->exact = at->all_exact || in_focus;
+    if (detail != at->focus_detail) {
+        /* No hook saw the draws that went by in a pass that takes no markers. */
+        at->must_isolate |=
+            at->focus_detail > FMK_FOCUS_EXACT && list->action_count != at->proven_at;
+        at->focus_detail = (uint8_t)detail;
+        fmk_list_append(list, FMK_RECORD_FOCUS, 0, detail);
+    }
+}
+
+void fmk_place_refocus(fmk_list *list)
+{
+    refocus(list, list->placement.in_pass);
+    schedule(list);
+}
+
+void fmk_list_set_obstacle(fmk_list *list, fmk_obstacle obstacle)
+{
+    list->placement.obstacle = (uint8_t)obstacle;
+    if (list->focus) {
+        fmk_place_refocus(list);
+    }
+}
+
 /* ---- Barriers ---- */
 
 static bool is_within_ration(const fmk_list *list)
@@ -198,7 +267,7 @@ static bool is_within_ration(const fmk_list *list)
 fmk_widening fmk_list_before_barrier(fmk_list *list, fmk_dependency barrier)
 {
     const fmk_placement *at = &list->placement;
-    if (!is_open_ground(at) || at->exact) {
+    if (!is_open_ground(at) || at->all_exact) {
         return (fmk_widening){0};
     }
     const bool delays_geometry =
@@ -252,6 +321,9 @@ static void set_in_pass(fmk_list *list, bool in_pass)
     if (at->start_stride) {
         at->start_stride = in_pass ? DRAWS_PER_START : 1;
     }
+    if (FMK_UNLIKELY(list->focus)) {
+        refocus(list, in_pass);
+    }
 }
 
 static void mark_before_pass(fmk_list *list)
@@ -273,6 +345,11 @@ static void mark_before_pass(fmk_list *list)
 void fmk_list_begin_pass(fmk_list *list, uint32_t flags)
 {
     fmk_placement *at = &list->placement;
+    if (FMK_UNLIKELY(list->focus)) {
+        at->pass_flags = (uint8_t)flags;
+        at->obstacle = FMK_OBSTACLE_DRIVER;
+        refocus(list, true);
+    }
     if (is_open_ground(at) && !(flags & FMK_PASS_RESUMING)) {
         mark_before_pass(list);
     }
@@ -293,7 +370,7 @@ void fmk_list_end_pass(fmk_list *list, uint32_t flags)
     at->suspended = flags & FMK_PASS_SUSPENDING;
     at->isolated = false;
     at->pass_unproven = true;
-    if (is_open_ground(at) && !at->exact) {
+    if (is_open_ground(at) && !at->all_exact) {
         if (plan_of(list)->cheap_done) {
             write_proof(list, FMK_RECORD_MARKER_DONE, list->action_count);
         } else if (plan_of(list)->checkpoints) {
@@ -313,7 +390,8 @@ void fmk_list_set_in_video(fmk_list *list, bool in_video)
 
 void fmk_list_set_exact(fmk_list *list, bool exact)
 {
-    list->placement.exact = exact;
+    list->placement.all_exact = exact;
+    list->placement.exact = exact || list->placement.focus_detail;
     schedule(list);
 }
 
@@ -321,7 +399,9 @@ void fmk_place_scope_change(fmk_list *list)
 {
     list->placement.labelled = true;
     list->placement.scope_changed = true;
-    if (list->placement.marker_owed) {
+    if (FMK_UNLIKELY(list->focus)) {
+        fmk_focus_follow_scopes(list);
+    } else if (list->placement.marker_owed) {
         schedule(list);
     }
 }
@@ -332,8 +412,17 @@ void fmk_place_open(fmk_list *list)
     fmk_placement *at = &list->placement;
     const fmk_marker_plan *plan = plan_of(list);
     at->allowed = list->device->words.live && !(list->flags & FMK_LIST_UNMARKED);
-    at->exact = list->device->precision == FMK_PRECISION_EXACT;
+    at->all_exact = list->device->precision == FMK_PRECISION_EXACT;
+    at->exact = at->all_exact;
     at->watches_scopes = plan->costly;
+    fmk_focus_plan *focus =
+        atomic_load_explicit(&list->device->recorder->focus, memory_order_acquire);
+    if (FMK_UNLIKELY(focus) && at->allowed && !(list->flags & FMK_LIST_OURS)) {
+        list->focus = focus;
+        at->watches_scopes = true;
+        at->obstacle = FMK_OBSTACLE_SECONDARY;
+        fmk_focus_open(list);
+    }
     at->start_stride = plan->cheap_starts;
     /* A secondary's first barrier may be the one that proves its caller's work. */
     at->unproven = list->flags & FMK_LIST_SECONDARY ? FMK_STAGES_ALL : 0;
@@ -351,8 +440,9 @@ static bool deserves_end_marker(const fmk_list *list)
     if ((list->flags & FMK_LIST_SECONDARY) || !has_work) {
         return false;
     }
-    return list->placement.exact || list->action_count >= SHORT_LIST_ACTIONS ||
-           list->stamp % SHORT_LISTS_PER_MARKER == 0 || !is_crowded(list);
+    return list->placement.exact || list->placement.must_isolate ||
+           list->action_count >= SHORT_LIST_ACTIONS || list->stamp % SHORT_LISTS_PER_MARKER == 0 ||
+           !is_crowded(list);
 }
 
 void fmk_place_close(fmk_list *list)

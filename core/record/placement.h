@@ -37,15 +37,22 @@ void fmk_list_after_barrier(fmk_list *list, const fmk_dependency *dependencies, 
 void fmk_list_begin_pass(fmk_list *list, uint32_t flags);
 void fmk_list_end_pass(fmk_list *list, uint32_t flags);
 
+/* Says why the render pass cannot be split from here on, or that it can. A pass begins with
+ * FMK_OBSTACLE_DRIVER. */
+void fmk_list_set_obstacle(fmk_list *list, fmk_obstacle obstacle);
+/* Whether only a split can tell a render pass's draws apart on this device. */
+bool fmk_device_needs_splits(const fmk_device *device);
+
 /* Markers are illegal inside a video coding scope. */
 void fmk_list_set_in_video(fmk_list *list, bool in_video);
-/* Changes the precision from the next action on. */
+/* Changes the precision from the next action on. What is in focus stays exact. */
 void fmk_list_set_exact(fmk_list *list, bool exact);
 
-/* For list.c and scopes.c. */
+/* For list.c, scopes.c and focus_list.c. */
 void fmk_place_open(fmk_list *list);
 void fmk_place_close(fmk_list *list);
 void fmk_place_call(fmk_list *list, const fmk_list *callee);
 void fmk_place_scope_change(fmk_list *list);
+void fmk_place_refocus(fmk_list *list);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "core/report/focus.h"
+
 static const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
@@ -64,7 +66,7 @@ static bool suspects_share_a_pass(const fmk_verdict *verdict)
 {
     for (uint32_t i = 1; i < FMK_LENGTH(verdict->commands); i++) {
         const fmk_command *command = &verdict->commands.items[i];
-        if (command->pass != FMK_NONE && command[-1].pass == command->pass &&
+        if (command->pass != FMK_NONE && command[-1].pass == command->pass && !command->focus &&
             command->state == FMK_STATE_SUSPECT && command[-1].state == FMK_STATE_SUSPECT) {
             return true;
         }
@@ -142,6 +144,7 @@ void fmk_write_notes(fmk_timeline *timeline)
 {
     note_the_file(timeline->verdict);
     note_the_query(timeline->verdict);
+    fmk_note_focus(timeline->verdict);
     note_the_markers(timeline);
     note_the_box(timeline);
     note_the_scopes(timeline);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "core/base/escape.h"
+#include "core/report/focus.h"
 #include "core/report/text_page.h"
 
 enum {
@@ -35,6 +36,7 @@ static void put_run(fmk_page *page)
     if (precision) {
         fmk_page_printf(page, ", %s precision", precision);
     }
+    put_fact(page, ", focused on ", FMK_FACT_FOCUS);
     put_fact(page, ", markers by ", FMK_FACT_MARKERS);
     fmk_page_end_field(page);
 }
@@ -112,30 +114,6 @@ void fmk_text_context(fmk_page *page)
     }
 }
 
-/* Whether `exact` could leave fewer commands in doubt. */
-static bool could_be_narrower(const fmk_verdict *verdict)
-{
-    const fmk_device_state *device = verdict->device;
-    if (!device || device->precision != FMK_PRECISION_LIGHT || FMK_LENGTH(verdict->suspects) == 0 ||
-        fmk_outline_progress_is_stale(verdict)) {
-        return false;
-    }
-    const fmk_command *likeliest = &verdict->commands.items[verdict->suspects.items[0].command];
-    const bool pass_is_unit =
-        (device->flags & FMK_DEVICE_PASS_IS_UNIT) && likeliest->pass != FMK_NONE;
-    for (uint32_t i = 0; i < FMK_LENGTH(verdict->commands); i++) {
-        const fmk_command *command = &verdict->commands.items[i];
-        const bool in_doubt =
-            command->state == FMK_STATE_SUSPECT || command->state == FMK_STATE_POSSIBLE;
-        const bool inseparable =
-            command == likeliest || (pass_is_unit && command->pass == likeliest->pass);
-        if (in_doubt && !inseparable) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_plain_word(const char *word)
 {
     static const char plain[] =
@@ -181,7 +159,7 @@ static void put_shell_word(fmk_page *page, const char *word)
 
 void fmk_text_next_step(fmk_page *page)
 {
-    if (!could_be_narrower(page->verdict)) {
+    if (!fmk_focus_could_narrow(page->verdict)) {
         return;
     }
     const char *name = fmk_outline_fact(page->verdict, FMK_FACT_PROGRAM);
@@ -192,7 +170,9 @@ void fmk_text_next_step(fmk_page *page)
     fmk_page_style(page, FMK_STYLE_STRONG);
     fmk_page_printf(page, "Next:");
     fmk_page_style(page, FMK_STYLE_PLAIN);
-    fmk_page_printf(page, " faultmark run --precision exact --");
+    fmk_page_printf(page, " faultmark run --focus");
+    put_shell_word(page, page->options->path ? page->options->path : "DUMP");
+    fmk_page_printf(page, " --");
     for (; *words; words++) {
         put_shell_word(page, *words);
     }

@@ -51,6 +51,8 @@ typedef struct playback {
     uint64_t pipelines[FMK_BIND_POINT_COUNT];
     uint64_t *shader_objects[FMK_BIND_POINT_COUNT]; /* commands share them, so a bind copies */
     uint32_t scope_floor;
+    uint32_t own_scopes; /* that it began, and that are open */
+    uint8_t focus;
     uint32_t call_depth;
     bool owns_words;
 } playback;
@@ -178,6 +180,8 @@ static void add_command(builder *self, const playback *state, const uint32_t *re
         .last_stages = FMK_STAGES_ALL,
         .state = FMK_STATE_POSSIBLE,
         .follows_barrier = self->follows_barrier,
+        .in_own_scope = state->own_scopes,
+        .focus = state->focus,
     };
     self->follows_barrier = false;
     if (fmk_record_type_of(record[0]) == FMK_RECORD_ACTION) {
@@ -267,9 +271,11 @@ static void play_record(builder *self, playback *state, const uint32_t *record)
         }
         break;
     case FMK_RECORD_SCOPE_BEGIN:
+        state->own_scopes++;
         begin_scope(self, name_in(self, record));
         break;
     case FMK_RECORD_SCOPE_END:
+        state->own_scopes -= state->own_scopes > 0;
         if (self->depth > state->scope_floor) {
             end_scopes_to(self, self->depth - 1);
         } else {
@@ -282,6 +288,9 @@ static void play_record(builder *self, playback *state, const uint32_t *record)
     case FMK_RECORD_BARRIER:
         self->follows_barrier |= !(detail & FMK_BARRIER_OURS);
         add_step(self, FMK_STEP_BARRIER, FMK_EVIDENCE_NONE, record);
+        break;
+    case FMK_RECORD_FOCUS:
+        state->focus = (uint8_t)detail;
         break;
     case FMK_RECORD_PASS_BEGIN:
         begin_pass(self, detail);

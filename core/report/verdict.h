@@ -45,6 +45,8 @@ typedef struct fmk_command {
     bool held;            /* possible, but queued unless the loss swallowed a marker */
     bool recent;          /* finished so lately that a late write fault could still be its doing */
     bool follows_barrier; /* one of the application's own came since the command before */
+    bool in_own_scope;    /* its innermost scope began in its own list */
+    uint8_t focus;        /* the detail of the latest FMK_RECORD_FOCUS */
 } fmk_command;
 
 /* A scope's commands are consecutive, and a parent comes before its children. */

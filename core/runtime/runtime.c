@@ -6,6 +6,7 @@
 
 #include "core/runtime/context.h"
 #include "core/runtime/dump_files.h"
+#include "core/runtime/focus.h"
 #include "core/runtime/recovery.h"
 
 static fmk_os_mutex process_lock;
@@ -148,6 +149,7 @@ fmk_runtime *fmk_runtime_acquire(void)
 void fmk_runtime_release(fmk_runtime *runtime)
 {
     if (atomic_fetch_sub(&runtime->references, 1) == 1) {
+        fmk_focus_free(runtime->focuses);
         fmk_objects_finish(&runtime->recorder.objects);
         fmk_box_close(&runtime->recorder.box);
         if (runtime->recorder.watchdog_wake) {
@@ -186,6 +188,7 @@ fmk_runtime *fmk_runtime_acquire_slot(fmk_device *device, uint32_t *index)
     fmk_os_unlock(&process_lock);
     if (started) {
         fmk_recover();
+        fmk_focus_start();
     }
     return runtime;
 }
@@ -221,6 +224,7 @@ fmk_result fmk_init(const fmk_config *config)
     fmk_os_unlock(&process_lock);
     if (result == FMK_OK) {
         fmk_recover();
+        fmk_focus_start();
     }
     return result;
 }

@@ -36,6 +36,8 @@ typedef struct fmk_runtime {
     fmk_device_slot slots[FMK_MAX_DEVICES];
     fmk_os_thread *watchdog;
     uint64_t last_look_ns;
+    fmk_focus_plan *focuses; /* all that it has had, the latest first */
+    uint32_t focus_count;
 } fmk_runtime;
 
 static inline fmk_runtime *fmk_runtime_of(const fmk_device *device)

@@ -13,6 +13,7 @@ enum {
     MIN_BOX_LIMIT_MIB = 4,
     MAX_BOX_LIMIT_MIB = 2048,
     DEFAULT_STALL_MS = 1500,
+    MAX_FOCUS_LAUNCHES = 100,
     MAX_STALL_MS = 3600 * 1000,
 };
 
@@ -52,6 +53,10 @@ static const setting known_settings[] = {
     TEXT("FAULTMARK_OUT", out),
     TEXT("FAULTMARK_BOX_FOLDER", box_folder),
     TEXT("FAULTMARK_SAVE_SHADERS", shader_folder),
+    TEXT("FAULTMARK_FOCUS", focus_dump),
+    TEXT("FAULTMARK_FOCUS_SCOPES", focus_scopes),
+    TEXT("FAULTMARK_FOCUS_SHADERS", focus_shaders),
+    NUMBER("FAULTMARK_FOCUS_LAUNCHES", focus_launches, 0, MAX_FOCUS_LAUNCHES),
     CHOICE("FAULTMARK_PRECISION", precision, "light|exact"),
     CHOICE("FAULTMARK_WATCHDOG", watchdog, "thread|poll"),
     CHOICE("FAULTMARK_MARKERS", markers, "auto|fill"),
@@ -181,6 +186,10 @@ static fmk_result apply_config(fmk_settings *settings, const fmk_config *given)
     if (config.stall_ms > MAX_STALL_MS) {
         return refuse(settings, "stall_ms", "at most an hour");
     }
+    if (config.focus_launches > MAX_FOCUS_LAUNCHES) {
+        return refuse(settings, "focus_launches", "at most 100");
+    }
+    settings->focus_launches = config.focus_launches;
     settings->precision = config.precision;
     settings->watchdog = config.watchdog;
     settings->box_limit_mib = config.box_limit_mib ? config.box_limit_mib : DEFAULT_BOX_LIMIT_MIB;

@@ -35,6 +35,10 @@ typedef struct fmk_settings {
     uint32_t addresses;     /* fmk_addresses_choice */
     uint32_t box_limit_mib;
     uint32_t stall_ms;
+    fmk_path focus_dump;
+    fmk_path focus_scopes;
+    fmk_path focus_shaders;
+    uint32_t focus_launches;
     fmk_logger logger;
     fmk_dump_fn *on_dump;
     void *user;

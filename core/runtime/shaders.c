@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "core/base/hash.h"
+#include "core/record/focus.h"
 #include "core/runtime/runtime.h"
 
 static fmk_os_error write_once(const char *folder, const char *name, const void *code, size_t size)
@@ -61,5 +62,10 @@ void fmk_shaders_remember(fmk_device *device, fmk_object_kind kind, uint64_t han
             details.flags = FMK_OBJECT_CUT;
         }
     }
-    fmk_object_create(fmk_device_objects(device), fmk_device_key(device, kind, handle), &details);
+    const fmk_object_key key = fmk_device_key(device, kind, handle);
+    fmk_object_create(fmk_device_objects(device), key, &details);
+    fmk_focus_plan *focus = atomic_load(&device->recorder->focus);
+    if (focus) {
+        fmk_focus_add_object(focus, key, shaders);
+    }
 }

@@ -105,6 +105,9 @@ typedef struct fmk_config {
     void *user;
     /* A folder that gets each shader's code, named by its hash. A dump never holds code. */
     const char *save_shaders;
+    /* For how many launches, at most 100, to focus on the newest dump in `out`, as fmk_focus would.
+     * A dump of a focused launch ends that. Default: none. */
+    uint32_t focus_launches;
 } fmk_config;
 
 /* The breadcrumbs of one command buffer or command list. Every call accepts null and then does
@@ -160,6 +163,17 @@ FMK_API void fmk_frame(uint64_t number);
  * There is room for 256 keys, and values are cut at 2,048 bytes.
  * Threading: any thread, after fmk_init. Takes a lock. */
 FMK_API void fmk_annotate(const char *key, const char *value);
+
+/* ---- Focus ---- */
+
+/* Records some work exactly, in the lists that are begun from now on, and leaves the rest light:
+ * what the dump at the path `dump` suspects, the `scopes` ("Lighting/CullTiles; Post"), and the
+ * pipelines that have one of the `shaders` ("9f3c01ab; 5d2e7710"). Each may be null, and all null
+ * ends the focus. Call it before you create pipelines and render passes, or it stops at the command
+ * or the pass. On failure the log names the cause, and the focus stays as it was. Fails with
+ * FMK_ERROR_STATE where a FAULTMARK_FOCUS variable has set the focus, and after 64 calls.
+ * Threading: any thread, after fmk_init. It reads the dump, and takes a lock. */
+FMK_API fmk_result fmk_focus(const char *dump, const char *scopes, const char *shaders);
 
 /* ---- Dumps ---- */
 

@@ -89,7 +89,7 @@ class Text(ToolTest):
         script = "faultmark() { printf '%s\\n' \"$@\"; }; " + line.removeprefix("  Next: ")
         words = self.finish(self.start(["sh", "-c", script])).stdout.splitlines()
         program = r"\x1b[2J\x0a\u009b\u202e\xff<b>" + "'\"$(x)"
-        self.assertEqual(words, ["run", "--precision", "exact", "--", program])
+        self.assertEqual(words, ["run", "--focus", str(SCENES / "hostile.fmk"), "--", program])
 
 
 class Json(ToolTest):

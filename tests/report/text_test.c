@@ -98,9 +98,9 @@ static void work_without_labels_has_a_place(void **state)
 static void a_rerun_is_offered_only_if_it_can_narrow(void **state)
 {
     (void)state;
-    expect_once("unlabelled", "\n  Next: faultmark run --precision exact -- ");
+    expect_once("unlabelled", "\n  Next: faultmark run --focus DUMP -- ");
     expect_times("hang", 0, "Next:", 0);
-    expect_times("many_suspects", 0, "Next:", 0);
+    expect_once("many_suspects", "Next:");
     expect_times("cycle", 0, "Next:", 0);
 }
 

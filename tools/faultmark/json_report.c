@@ -84,6 +84,7 @@ static json_t *device(const fmk_verdict *verdict)
     json_t *value = json_object();
     json_object_set_new(value, "api", json_from_text(fmk_outline_api(verdict)));
     json_object_set_new(value, "precision", json_from_text(fmk_outline_precision(verdict)));
+    json_object_set_new(value, "focus", fact(verdict, FMK_FACT_FOCUS));
     for (size_t i = 0; i < FMK_COUNT(keys); i++) {
         json_object_set_new(value, keys[i], fact(verdict, keys[i]));
     }

@@ -6,6 +6,7 @@
 #include "core/report/api.h"
 #include "core/report/text.h"
 #include "core/runtime/dump_files.h"
+#include "core/runtime/focus.h"
 #include "core/runtime/recovery.h"
 #include "tools/faultmark/cli.h"
 #include "tools/faultmark/layer.h"
@@ -31,6 +32,7 @@ typedef struct recovery_log {
 typedef struct run_options {
     const char *out;       /* null leaves it to the environment */
     const char *precision; /* likewise */
+    fmk_focus_request focus;
     char **program;
 } run_options;
 
@@ -40,11 +42,27 @@ typedef struct dump_names {
     fmk_arena arena;
 } dump_names;
 
+static void set_focus_option(fmk_focus_request *focus, int option)
+{
+    const char **field = option == 's' ? &focus->scopes : &focus->shaders;
+    field = option == 'f' ? &focus->dump : field;
+    if (*field) {
+        cli_usage_error(&cli_run, "give each --focus option once, with ';' between several names");
+    }
+    if (!*optarg || strlen(optarg) >= FMK_PATH_BYTES) {
+        cli_usage_error(&cli_run, "a --focus option takes from 1 to 1,023 bytes");
+    }
+    *field = optarg;
+}
+
 static run_options parse_options(int argc, char **argv)
 {
     static const struct option known[] = {
         {"out", required_argument, NULL, 'o'},
         {"precision", required_argument, NULL, 'p'},
+        {"focus", required_argument, NULL, 'f'},
+        {"focus-scopes", required_argument, NULL, 's'},
+        {"focus-shaders", required_argument, NULL, 'S'},
         CLI_LAST_OPTIONS,
     };
     run_options options = {0};
@@ -52,8 +70,10 @@ static run_options parse_options(int argc, char **argv)
     while ((option = cli_next_option(&cli_run, argc, argv, known, CLI_OPTIONS_FIRST)) != -1) {
         if (option == 'o') {
             options.out = optarg;
-        } else {
+        } else if (option == 'p') {
             options.precision = optarg;
+        } else {
+            set_focus_option(&options.focus, option);
         }
     }
     if (options.precision && strcmp(options.precision, "light") != 0 &&
@@ -101,9 +121,34 @@ static void log_recovery(void *user, fmk_log_level level, const char *message)
     }
 }
 
+/* A focus that the program would refuse is refused here, before a long run is spent on it. */
+static bool set_focus(const fmk_focus_request *request)
+{
+    fmk_focus_plan *focus;
+    fmk_line problem;
+    if (fmk_focus_make(request, &focus, &problem) != FMK_OK) {
+        cli_say("cannot focus: %s", problem.text);
+        return false;
+    }
+    if (!focus) {
+        return true;
+    }
+    fmk_focus_free(focus);
+    fmk_path dump = {""};
+    const fmk_os_error error = request->dump ? fmk_os_absolute_path(request->dump, &dump) : 0;
+    if (error) {
+        cli_say("cannot focus on %s: %s", request->dump, fmk_os_error_text(error).text);
+        return false;
+    }
+    platform_set_variable("FAULTMARK_FOCUS", dump.text);
+    platform_set_variable("FAULTMARK_FOCUS_SCOPES", request->scopes ? request->scopes : "");
+    platform_set_variable("FAULTMARK_FOCUS_SHADERS", request->shaders ? request->shaders : "");
+    return true;
+}
+
 static bool prepare_environment(const run_options *options)
 {
-    if (!layer_enable() || !set_out_folder(options->out)) {
+    if (!layer_enable() || !set_out_folder(options->out) || !set_focus(&options->focus)) {
         return false;
     }
     if (options->precision) {
@@ -264,13 +309,17 @@ const cli_command cli_run = {
     .name = "run",
     .summary = "run a Vulkan program, and print the verdict if it crashes or hangs",
     .help =
-        "Usage: faultmark run [--out DIR] [--precision light|exact] -- PROGRAM [ARGUMENT...]\n"
+        "Usage: faultmark run [--out DIR] [--precision light|exact] [--focus DUMP] -- PROGRAM "
+        "[ARG...]\n"
         "Runs a Vulkan program with breadcrumbs on. If its device is lost, or it dies with GPU\n"
         "work in flight, this leaves a dump and prints the verdict on standard error.\n"
         "\n"
         "  --out DIR          where dumps go (default: the current folder)\n"
         "  --precision light  proof at the program's own barriers; nearly free (default)\n"
         "  --precision exact  proof after every command; slow, and it can hide a race\n"
+        "  --focus DUMP       exact only where an earlier dump points, and light elsewhere\n"
+        "  --focus-scopes 'Lighting/CullTiles; Post'    the same for scopes that you name\n"
+        "  --focus-shaders '9f3c01ab; 5d2e7710'         and for shaders, by their hashes\n"
         "\n"
         "The exit status is the program's, or 128 plus the signal that ended it. It is 127 if\n"
         "the program was not found, 126 if it cannot start, and 125 if faultmark failed.\n",
