@@ -31,6 +31,10 @@ add_library(fmk_report STATIC
     report/api.c
     report/cause.c
     report/command.c
+    report/dred.c
+    report/dred_names.c
+    report/dred_weave.c
+    report/fillers.c
     report/focus.c
     report/notes.c
     report/outline.c
@@ -59,6 +63,7 @@ add_library(fmk_core STATIC
     record/focus_list.c
     record/list.c
     record/objects.c
+    record/opaque.c
     record/placement.c
     record/privacy.c
     record/queue.c

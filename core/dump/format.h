@@ -112,6 +112,8 @@ enum {
     FMK_DEVICE_WRITES_MAY_VANISH = 1 << 4,
     /* A marker that the watchdog had seen land was gone later. */
     FMK_DEVICE_WRITES_VANISHED = 1 << 5,
+    /* A submission starts only when the one before it on its queue has finished. */
+    FMK_DEVICE_ORDERED_SUBMISSIONS = 1 << 8,
 };
 
 typedef struct fmk_device_state {
@@ -170,7 +172,7 @@ typedef struct fmk_entry {
         } execute;
         uint64_t semaphore;
     };
-    uint64_t value;  /* of a timeline semaphore or fence */
+    uint64_t value;  /* of a timeline semaphore or fence; on D3D12 also an executed list */
     uint32_t stages; /* that a wait holds, or that a signal waits for */
     uint32_t action_count;
 } fmk_entry;
@@ -183,6 +185,10 @@ enum {
     FMK_RECORDING_LOST_MARKERS = 1 << 2,   /* progress words ran out */
     FMK_RECORDING_TRUNCATED = 1 << 3, /* the box was full; even scopes are missing at its end */
     FMK_RECORDING_UNMARKED = 1 << 4,  /* markers are illegal in it */
+    FMK_RECORDING_OPAQUE = 1 << 8,    /* the backend saw its scopes, but not its commands */
+    /* Each scope, mark and UNSEEN record is followed by a marker that DRED's history shows. */
+    FMK_RECORDING_ANCHORED = 1 << 9,
+    FMK_RECORDING_PIX_EVENTS = 1 << 10, /* each scope and mark record also made a PIX event */
 };
 
 typedef struct fmk_recording_row {
@@ -308,6 +314,18 @@ typedef enum fmk_finding_kind {
     FMK_FINDING_VENDOR = 5,       /* text; value: the vendor's code; extra: its data */
     FMK_FINDING_LOSS = 6,         /* detail: a fmk_loss; text: the source's own words */
     FMK_FINDING_MEMORY_HEAP = 7,  /* detail: the heap; value: bytes used; extra: its budget */
+
+    /* What DRED holds, as it is. Value: its version, 11 for 1.1. */
+    FMK_FINDING_DRED = 32,
+    /* A breadcrumb node. Value: the list; extra: the queue; detail: its count of operations.
+     * Text, as 32-bit words: how many had finished, or UINT32_MAX; then all of them, or none. */
+    FMK_FINDING_DRED_LIST = 33,
+    /* These follow their node. */
+    FMK_FINDING_DRED_NAME = 34,    /* text; detail: FMK_OBJECT_LIST or FMK_OBJECT_QUEUE */
+    FMK_FINDING_DRED_CONTEXT = 35, /* text; detail: the operation's index */
+    /* An object at the fault's address. Text: its name; detail: a D3D12_DRED_ALLOCATION_TYPE;
+     * value: its handle, or zero; extra: one if it had been freed. */
+    FMK_FINDING_DRED_ALLOCATION = 36,
 } fmk_finding_kind;
 
 typedef enum fmk_source {

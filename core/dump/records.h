@@ -33,6 +33,9 @@ typedef enum fmk_record_type {
     /* Payload: the event's handle. A wait has the stages that it holds in its detail. */
     FMK_RECORD_EVENT_CHANGE = 11, /* a set or a reset */
     FMK_RECORD_EVENT_WAIT = 12,
+    /* Commands that the backend cannot see, if there were any. In an opaque recording, each scope
+     * and mark record also stands for one before it. Detail: FMK_UNSEEN_* flags. */
+    FMK_RECORD_UNSEEN = 20,
 
     /* Detail: FMK_FOCUS_EXACT and a fmk_obstacle, or zero, for the recording's later actions. */
     FMK_RECORD_FOCUS = 26,
@@ -64,6 +67,7 @@ typedef enum fmk_bind_point {
     FMK_BIND_COMPUTE = 2,
     FMK_BIND_TRACE = 3,
     FMK_BIND_POINT_COUNT,
+    FMK_BIND_OPAQUE = FMK_BIND_GRAPHICS, /* an opaque list has one pipeline, for all its work */
 } fmk_bind_point;
 
 enum {
@@ -74,6 +78,10 @@ enum {
     FMK_PASS_DEPTH_ONLY = 1, /* no colour output, so draws end at FMK_STAGE_DEPTH */
     FMK_PASS_RESUMING = 2,
     FMK_PASS_SUSPENDING = 4,
+};
+
+enum {
+    FMK_UNSEEN_FILLER = 1, /* it lies between the parts that have names, and is often empty */
 };
 
 enum {

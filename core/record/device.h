@@ -11,6 +11,7 @@
 typedef struct fmk_device fmk_device;
 typedef struct fmk_queue fmk_queue;
 typedef struct fmk_focus_plan fmk_focus_plan;
+struct fmk_loss_sign;
 
 /* What all the devices of a run share. */
 typedef struct fmk_recorder {
@@ -66,6 +67,9 @@ typedef struct fmk_backend {
      * the backend says that nothing stands in the way: see fmk_list_set_obstacle. */
     void (*leave_pass)(fmk_list *list);
     void (*rejoin_pass)(fmk_list *list);
+    /* For an API that can be asked: true, with the sign, if the device is lost. The watchdog calls
+     * it at each look, also while the GPU is idle. */
+    bool (*find_loss)(fmk_device *device, struct fmk_loss_sign *sign);
     /* In a stall: asks the driver where events and shared semaphores stand, for the wait graph. */
     void (*poll_waits)(fmk_device *device);
     /* After a loss, before the dump: turns what only the driver knows into landed words. */
@@ -94,6 +98,7 @@ struct fmk_device {
 
     _Atomic bool frozen;  /* lost: nothing retires and nothing more is journalled */
     _Atomic bool crowded; /* submissions hold so many lists that not each can end in a marker */
+    _Atomic bool hears_of_barriers; /* the application tells opaque lists of them */
     uint8_t keeps_read_and_written_cache_lines_apart[64];
     _Atomic uint32_t recordings_begun;
 

@@ -150,6 +150,7 @@ uint32_t *fmk_list_append_slowly(fmk_list *list, uint32_t header)
     }
     if (!is_kept(list, type)) {
         list->skipped += type == FMK_RECORD_ACTION;
+        list->scratch[0] = header;
         return list->scratch + 1;
     }
 

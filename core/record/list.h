@@ -18,6 +18,7 @@ typedef enum fmk_list_flags {
     FMK_LIST_UNMARKED = 1 << 2,   /* markers are illegal in it */
     FMK_LIST_OURS = 1 << 3,       /* it is only to hold one DONE marker */
     FMK_LIST_TWO_QUEUES = 1 << 4, /* it may be pending on two at once, and then proves nothing */
+    FMK_LIST_COPIES = 1 << 8,     /* opaque, and its markers are copies that nothing orders */
 } fmk_list_flags;
 
 /* Where markers stand in a list. placement.c decides by this. */
@@ -75,6 +76,9 @@ struct fmk_list {
     void (*write_marker)(fmk_list *list, fmk_record_type type, uint32_t word);
     fmk_focus_plan *focus; /* the recorder's when the list was opened, or null */
     uint32_t marker_count;
+    /* Only an opaque list has these: see opaque.h. */
+    uint32_t quick_end_word;
+    void (*on_label)(fmk_list *list, const uint32_t *record);
     uint32_t depth;       /* of the scopes that it has begun and not ended */
     uint32_t outer_ends;  /* how many scopes of earlier lists it ends */
     uint32_t flags;       /* fmk_list_flags */

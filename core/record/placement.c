@@ -117,6 +117,11 @@ FMK_INLINE uint32_t write_marker(fmk_list *list, fmk_record_type type)
     return word;
 }
 
+uint32_t fmk_place_marker(fmk_list *list, fmk_record_type type)
+{
+    return write_marker(list, type);
+}
+
 static uint32_t write_proof(fmk_list *list, fmk_record_type type, uint32_t action_count)
 {
     fmk_placement *at = &list->placement;

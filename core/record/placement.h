@@ -48,7 +48,8 @@ void fmk_list_set_in_video(fmk_list *list, bool in_video);
 /* Changes the precision from the next action on. What is in focus stays exact. */
 void fmk_list_set_exact(fmk_list *list, bool exact);
 
-/* For list.c, scopes.c and focus_list.c. */
+/* For the other files of this folder. */
+uint32_t fmk_place_marker(fmk_list *list, fmk_record_type type);
 void fmk_place_open(fmk_list *list);
 void fmk_place_close(fmk_list *list);
 void fmk_place_call(fmk_list *list, const fmk_list *callee);

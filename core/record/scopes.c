@@ -23,10 +23,19 @@ FMK_INLINE const uint32_t *append_text(fmk_list *list, fmk_record_type type, con
     return payload - 1;
 }
 
-FMK_INLINE void note_scope_change(fmk_list *list)
+FMK_INLINE void note_scope_change(fmk_list *list, const uint32_t *record)
 {
-    if (FMK_UNLIKELY(list->placement.watches_scopes)) {
+    if (list->on_label) {
+        list->on_label(list, record);
+    } else if (FMK_UNLIKELY(list->placement.watches_scopes)) {
         fmk_place_scope_change(list);
+    }
+}
+
+FMK_INLINE void note_mark(fmk_list *list, const uint32_t *record)
+{
+    if (list->on_label) {
+        list->on_label(list, record);
     }
 }
 
@@ -36,7 +45,7 @@ FMK_INLINE void enter_scope(fmk_list *list, const uint32_t *record)
         list->open_scopes[list->depth] = record;
     }
     list->depth++;
-    note_scope_change(list);
+    note_scope_change(list, record);
 }
 
 void fmk_begin_n(fmk_list *list, const char *name, size_t length)
@@ -63,19 +72,19 @@ void fmk_end(fmk_list *list)
     if (!list) {
         return;
     }
-    fmk_list_append(list, FMK_RECORD_SCOPE_END, 0, 0);
+    const uint32_t *record = fmk_list_append(list, FMK_RECORD_SCOPE_END, 0, 0) - 1;
     if (list->depth) {
         list->depth--;
     } else {
         list->outer_ends++;
     }
-    note_scope_change(list);
+    note_scope_change(list, record);
 }
 
 void fmk_mark_n(fmk_list *list, const char *name, size_t length)
 {
     if (list) {
-        append_text(list, FMK_RECORD_MARK, name, length);
+        note_mark(list, append_text(list, FMK_RECORD_MARK, name, length));
     }
 }
 
@@ -87,7 +96,7 @@ void fmk_mark(fmk_list *list, const char *name)
 void fmk_mark_name(fmk_list *list, fmk_name name)
 {
     if (list) {
-        fmk_list_append(list, FMK_RECORD_MARK, 0, name.id);
+        note_mark(list, fmk_list_append(list, FMK_RECORD_MARK, 0, name.id) - 1);
     }
 }
 

@@ -6,8 +6,16 @@ const char *fmk_command_name(const fmk_command *command)
     if (command->operation) {
         return command->operation->name;
     }
+    if (fmk_record_type_of(command->record[0]) == FMK_RECORD_UNSEEN) {
+        return fmk_command_is_filler(command) ? "(commands, if any)" : "(commands)";
+    }
     const bool skipped = fmk_record_type_of(command->record[0]) == FMK_RECORD_SKIPPED;
     return skipped ? "(not recorded)" : "(unknown command)";
+}
+
+bool fmk_command_is_filler(const fmk_command *command)
+{
+    return command->record[0] == fmk_record_header(FMK_RECORD_UNSEEN, 0, FMK_UNSEEN_FILLER);
 }
 
 uint32_t fmk_command_weight(const fmk_command *command)

@@ -18,6 +18,8 @@ typedef struct fmk_argument {
 
 /* "vkCmdDispatch". Commands that were dropped are "(not recorded)". */
 const char *fmk_command_name(const fmk_command *command);
+/* True for unseen work between the parts that have names, where there is often none. */
+bool fmk_command_is_filler(const fmk_command *command);
 /* One, unless it stands for several dropped commands. */
 uint32_t fmk_command_weight(const fmk_command *command);
 /* Returns how many it filled: none if they were dropped. */

@@ -3,11 +3,14 @@
 
 #include <stdlib.h>
 
+#include "core/report/command.h"
+
 /* Likeliest first. */
 typedef enum standing {
     STANDING_REACHED,
     STANDING_AT_FRONT,
     STANDING_PASSED_OVER,
+    STANDING_FILLER,
     STANDING_COUNT,
 } standing;
 
@@ -22,6 +25,9 @@ typedef FMK_ARRAY(ranked) ranking;
 
 static standing standing_of(const fmk_track *track, const fmk_command *command, uint32_t index)
 {
+    if (fmk_command_is_filler(command)) {
+        return STANDING_FILLER;
+    }
     if (index < track->front_command) {
         return STANDING_PASSED_OVER;
     }
@@ -30,6 +36,9 @@ static standing standing_of(const fmk_track *track, const fmk_command *command, 
 
 static const char *evidence_for(const fmk_lane *lane, const fmk_track *track, standing rank)
 {
+    if (rank == STANDING_FILLER) {
+        return "Faultmark cannot see whether any command was recorded here.";
+    }
     if (lane->counts[FMK_STATE_SUSPECT] == 1) {
         return "It is the only command in the first interval that did not finish.";
     }

@@ -55,6 +55,9 @@ typedef struct playback {
     uint8_t focus;
     uint32_t call_depth;
     bool owns_words;
+    bool opaque;
+    bool is_bound;     /* a pipeline was bound, and no scope has ended since */
+    bool expects_work; /* a scope, mark or pass has begun, and nothing has ended since */
 } playback;
 
 static bool within_limits(const builder *self)
@@ -186,8 +189,11 @@ static void add_command(builder *self, const playback *state, const uint32_t *re
     self->follows_barrier = false;
     if (fmk_record_type_of(record[0]) == FMK_RECORD_ACTION) {
         command.operation = operation_of(self, fmk_record_detail(record[0]));
-    } else if (!is_retired(self)) {
+    } else if (fmk_record_type_of(record[0]) == FMK_RECORD_SKIPPED && !is_retired(self)) {
         self->timeline->skipped_commands += fmk_record_detail(record[0]);
+    }
+    if (state->is_bound && record[0] == FMK_RECORD_UNSEEN) {
+        command.pipeline = state->pipelines[FMK_BIND_OPAQUE];
     }
     if (command.operation) {
         const fmk_operation_traits traits = fmk_operation_unpack(command.operation->state.value);
@@ -249,6 +255,27 @@ static void begin_pass(builder *self, uint32_t flags)
     const bool resumes = (flags & FMK_PASS_RESUMING) && self->pass_count;
     self->pass = resumes ? self->pass_count - 1 : self->pass_count++;
     self->depth_only = flags & FMK_PASS_DEPTH_ONLY;
+}
+
+/* Adds the commands that the backend could not see before this record, if it ends such a run. */
+static void add_unseen_work(builder *self, playback *state, const uint32_t *record)
+{
+    static const uint32_t work = FMK_RECORD_UNSEEN;
+    static const uint32_t filler = FMK_RECORD_UNSEEN | FMK_UNSEEN_FILLER << 12;
+    const fmk_record_type type = fmk_record_type_of(record[0]);
+    const bool is_label = type >= FMK_RECORD_SCOPE_BEGIN && type <= FMK_RECORD_SCOPE_END;
+    const bool begins = type == FMK_RECORD_SCOPE_BEGIN || type == FMK_RECORD_MARK;
+    if (type == FMK_RECORD_UNSEEN || (is_label && state->opaque)) {
+        const bool leads_in = begins || record[0] == filler;
+        const bool expected = state->expects_work && (!leads_in || self->mark || state->is_bound);
+        add_command(self, state, expected ? &work : &filler);
+    }
+    state->is_bound = type == FMK_RECORD_BIND || (state->is_bound && type != FMK_RECORD_SCOPE_END);
+    if (begins || type == FMK_RECORD_PASS_BEGIN || type == FMK_RECORD_BIND) {
+        state->expects_work = true;
+    } else if (is_label || type == FMK_RECORD_PASS_END || type == FMK_RECORD_CALL) {
+        state->expects_work = false;
+    }
 }
 
 /* ---- Recordings ---- */
@@ -342,6 +369,8 @@ static void play(builder *self, uint32_t id, uint32_t call_depth)
     playback state = {
         .scope_floor = call_depth ? self->depth : 0,
         .call_depth = call_depth,
+        .opaque = recording->row.flags & FMK_RECORDING_OPAQUE,
+        .expects_work = true,
         .owns_words =
             recording->row.owner == self->entry->serial && *used_by != self->entry->serial,
     };
@@ -351,6 +380,9 @@ static void play(builder *self, uint32_t id, uint32_t call_depth)
     for (uint32_t i = 0; i < recording->row.word_count && within_limits(self);
          i += 1 + fmk_record_words(recording->words[i])) {
         self->records_read++;
+        if (state.opaque) {
+            add_unseen_work(self, &state, &recording->words[i]);
+        }
         play_record(self, &state, &recording->words[i]);
     }
     if (call_depth) {
@@ -411,6 +443,19 @@ static const char *name_lane(fmk_verdict *verdict, const fmk_incident_queue *que
     return name;
 }
 
+/* Where the API runs a queue's submissions one after another, each opens with a full barrier. */
+static void order_submission(builder *self, const fmk_incident_queue *queue)
+{
+    static const uint32_t barrier[] = {FMK_RECORD_BARRIER | 1 << 5,
+                                       FMK_STAGES_ALL | FMK_STAGES_ALL << 16};
+    const fmk_device_state *device =
+        fmk_incident_device(self->verdict->incident, queue->state.device);
+    if (device && (device->flags & FMK_DEVICE_ORDERED_SUBMISSIONS) && self->entry_index &&
+        self->entry[-1].submission != self->entry->submission) {
+        add_step(self, FMK_STEP_BARRIER, FMK_EVIDENCE_NONE, barrier);
+    }
+}
+
 static void add_lane(builder *self, const fmk_incident_queue *queue)
 {
     fmk_verdict *verdict = self->verdict;
@@ -434,6 +479,7 @@ static void add_lane(builder *self, const fmk_incident_queue *queue)
         if (self->entry->flags & FMK_ENTRY_REJECTED) {
             continue;
         }
+        order_submission(self, queue);
         if (self->entry->kind == FMK_ENTRY_EXECUTE) {
             add_execution(self, index);
         } else if (self->entry->kind == FMK_ENTRY_WAIT) {

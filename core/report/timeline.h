@@ -63,6 +63,7 @@ void fmk_prove_finished(fmk_timeline *timeline);
 void fmk_prove_signals_held(fmk_timeline *timeline);
 void fmk_find_waits(fmk_timeline *timeline);
 void fmk_prove_queued(fmk_timeline *timeline);
+void fmk_drop_fillers(fmk_timeline *timeline);
 void fmk_find_cause(fmk_verdict *verdict);
 void fmk_mark_recent(fmk_timeline *timeline);
 void fmk_rank_suspects(fmk_timeline *timeline);

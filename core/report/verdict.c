@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "core/report/command.h"
+#include "core/report/dred.h"
 #include "core/report/timeline.h"
 
 static bool blames_commands(fmk_cause cause)
@@ -59,7 +60,9 @@ static void judge(fmk_timeline *timeline)
     fmk_prove_signals_held(timeline);
     fmk_find_waits(timeline);
     fmk_prove_queued(timeline);
+    fmk_drop_fillers(timeline);
     fmk_find_cause(verdict);
+    fmk_dred_explain_fault(verdict);
     settle_states(verdict);
     if (may_be_late_fault(verdict)) {
         fmk_mark_recent(timeline);
@@ -73,6 +76,7 @@ fmk_result fmk_verdict_reach(const fmk_incident *incident, fmk_verdict *verdict,
 {
     *verdict = (fmk_verdict){.incident = incident};
     fmk_timeline timeline = {.verdict = verdict};
+    fmk_dred_merge(verdict);
     fmk_result result = fmk_timeline_build(&timeline, problem);
     if (result == FMK_OK) {
         judge(&timeline);
@@ -108,6 +112,7 @@ void fmk_verdict_free(fmk_verdict *verdict)
     for (size_t i = 0; i < FMK_COUNT(buffers); i++) {
         fmk_buffer_free(buffers[i]);
     }
+    fmk_dred_free(verdict);
     fmk_arena_free(&verdict->arena);
 }
 

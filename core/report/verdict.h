@@ -119,6 +119,7 @@ typedef struct fmk_fault {
  * so escape them on output like any other text. */
 typedef struct fmk_verdict {
     const fmk_incident *incident;
+    fmk_incident *merged;           /* ours: the incident with DRED's operations in it, or null */
     const fmk_device_state *device; /* the one that the verdict is about, or null */
     fmk_cause cause;
     const char *signature; /* "1:hang:9f3c01ab5d2e7710": version, cause and hash */

@@ -25,6 +25,9 @@ void fmk_device_log(fmk_device *device, fmk_log_level level, const char *format,
 /* Logs a sentence on what was asked for and what is active instead, and keeps it for reports. */
 void fmk_device_note(fmk_device *device, fmk_log_level level, const char *sentence);
 
+/* The text of an interned name, or an empty one. Takes no lock. */
+const char *fmk_name_text(fmk_name name);
+
 typedef struct fmk_loss_sign {
     fmk_loss loss;
     uint32_t result_code;

@@ -39,6 +39,10 @@ void fmk_device_ready(fmk_device *device)
     fmk_os_lock(&runtime->lock);
     runtime->slots[device->index].watched = !runtime->stopped;
     fmk_os_unlock(&runtime->lock);
+    /* The watchdog may be asleep for good, and this device can be lost without a submit. */
+    if (device->backend->find_loss && runtime->recorder.watchdog_wake) {
+        fmk_os_event_raise(runtime->recorder.watchdog_wake);
+    }
 }
 
 bool fmk_device_stop(fmk_device *device)

@@ -251,6 +251,13 @@ static fmk_announcement *report_loss(fmk_device *device, const fmk_loss_sign *si
     return dump;
 }
 
+fmk_announcement *fmk_incident_find_loss(fmk_device *device)
+{
+    fmk_loss_sign sign;
+    const bool is_lost = device->backend->find_loss && device->backend->find_loss(device, &sign);
+    return is_lost ? report_loss(device, &sign) : NULL;
+}
+
 void fmk_device_lost(fmk_device *device, const fmk_loss_sign *sign)
 {
     fmk_runtime *runtime = fmk_runtime_of(device);

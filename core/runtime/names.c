@@ -17,6 +17,7 @@ typedef struct interned {
 } interned;
 
 static interned *names;
+static const char *_Atomic texts[MAX_NAMES + 1]; /* by id, for readers without the lock */
 
 static void copy_name(fmk_runtime *runtime, const interned *name)
 {
@@ -43,10 +44,18 @@ fmk_name fmk_names_intern(fmk_runtime *runtime, const char *text, size_t length)
         free(name);
         return (fmk_name){0};
     }
+    atomic_store_explicit(&texts[name->id], name->text, memory_order_release);
     if (runtime) {
         copy_name(runtime, name);
     }
     return (fmk_name){name->id};
+}
+
+const char *fmk_name_text(fmk_name name)
+{
+    const char *text =
+        name.id <= MAX_NAMES ? atomic_load_explicit(&texts[name.id], memory_order_acquire) : NULL;
+    return text ? text : "";
 }
 
 void fmk_names_copy_to(fmk_runtime *runtime)

@@ -62,6 +62,8 @@ static const setting known_settings[] = {
     CHOICE("FAULTMARK_MARKERS", markers, "auto|fill"),
     CHOICE("FAULTMARK_WORDS", words, "auto|copy"),
     CHOICE("FAULTMARK_ADDRESSES", addresses, "auto|buffers"),
+    CHOICE("FAULTMARK_DRED", dred, "auto|on|off"),
+    CHOICE("FAULTMARK_PIX", pix, "auto|on|off"),
     CHOICE("FAULTMARK_LOG", logger.threshold, "info|warning|error|none"),
     NUMBER("FAULTMARK_BOX_LIMIT_MIB", box_limit_mib, MIN_BOX_LIMIT_MIB, MAX_BOX_LIMIT_MIB),
     NUMBER("FAULTMARK_STALL_MS", stall_ms, 1, MAX_STALL_MS),

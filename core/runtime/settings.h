@@ -21,6 +21,12 @@ typedef enum fmk_addresses_choice {
     FMK_ADDRESSES_BUFFERS, /* do without the driver's binding reports */
 } fmk_addresses_choice;
 
+typedef enum fmk_switch {
+    FMK_SWITCH_AUTO, /* as the application says */
+    FMK_SWITCH_ON,
+    FMK_SWITCH_OFF,
+} fmk_switch;
+
 typedef struct fmk_settings {
     fmk_line app;
     fmk_line build;
@@ -33,6 +39,8 @@ typedef struct fmk_settings {
     uint32_t markers;       /* fmk_marker_choice */
     uint32_t words;         /* fmk_words_choice */
     uint32_t addresses;     /* fmk_addresses_choice */
+    uint32_t dred;          /* fmk_switch */
+    uint32_t pix;           /* fmk_switch */
     uint32_t box_limit_mib;
     uint32_t stall_ms;
     fmk_path focus_dump;

@@ -8,7 +8,11 @@ enum {
     MAX_PERIOD_MS = 100,
     /* After this many looks at an idle GPU, the thread sleeps until the next submit. */
     IDLE_LOOKS = 10,
+    /* Or for this long, if a device can be asked whether it is lost. */
+    IDLE_PERIOD_MS = 500,
 };
+
+static _Thread_local bool is_watchdog_thread;
 
 static void look_at_queue(fmk_queue *queue, uint32_t elapsed_ms)
 {
@@ -75,6 +79,16 @@ static bool has_work(fmk_runtime *runtime)
     return busy;
 }
 
+static uint32_t idle_period_ms(const fmk_runtime *runtime)
+{
+    for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
+        if (is_watched(&runtime->slots[i]) && runtime->slots[i].device->backend->find_loss) {
+            return IDLE_PERIOD_MS;
+        }
+    }
+    return FMK_OS_FOREVER;
+}
+
 /* A long gap between looks is a debugger's pause or a suspend, when the GPU did not run either. So
  * one gap counts for a third of the threshold at most. */
 static uint32_t take_elapsed_ms(fmk_runtime *runtime)
@@ -85,10 +99,24 @@ static uint32_t take_elapsed_ms(fmk_runtime *runtime)
     return (uint32_t)FMK_MIN(elapsed_ms, (uint64_t)most_ms);
 }
 
+/* Lets go of the runtime's lock while it tells the application. */
+static void look_for_loss(fmk_runtime *runtime, fmk_device *device)
+{
+    fmk_announcement *dump = fmk_incident_find_loss(device);
+    if (dump) {
+        fmk_os_unlock(&runtime->lock);
+        fmk_incident_announce(dump);
+        fmk_os_lock(&runtime->lock);
+    }
+}
+
 static void look_at_all(fmk_runtime *runtime)
 {
     const uint32_t elapsed_ms = take_elapsed_ms(runtime);
     for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
+        if (is_watched(&runtime->slots[i])) {
+            look_for_loss(runtime, runtime->slots[i].device);
+        }
         if (is_watched(&runtime->slots[i])) {
             fmk_device *device = runtime->slots[i].device;
             fmk_incident_set_stalled(device, fmk_watchdog_look(device, elapsed_ms));
@@ -106,21 +134,23 @@ static void watch(void *user)
     const uint32_t period_ms =
         FMK_MIN(runtime->settings.stall_ms / LOOKS_PER_STALL + 1, (uint32_t)MAX_PERIOD_MS);
     uint32_t idle_looks = 0;
+    is_watchdog_thread = true;
     fmk_os_lock(&runtime->lock);
     while (!runtime->stopped) {
         /* The flag goes up before the last check for work, so no submit falls between the two. */
         atomic_store(&recorder->watchdog_asleep, idle_looks >= IDLE_LOOKS);
         idle_looks = has_work(runtime) ? 0 : idle_looks + 1;
-        const bool sleeps = idle_looks > IDLE_LOOKS;
+        const uint32_t wait_ms = idle_looks > IDLE_LOOKS ? idle_period_ms(runtime) : period_ms;
         fmk_os_unlock(&runtime->lock);
 
-        if (fmk_os_event_wait(recorder->watchdog_wake, sleeps ? FMK_OS_FOREVER : period_ms)) {
+        if (fmk_os_event_wait(recorder->watchdog_wake, wait_ms)) {
             idle_looks = 0;
         }
         fmk_os_lock(&runtime->lock);
         look_at_all(runtime);
     }
     fmk_os_unlock(&runtime->lock);
+    fmk_runtime_release(runtime);
 }
 
 void fmk_watchdog_start(fmk_runtime *runtime)
@@ -130,10 +160,13 @@ void fmk_watchdog_start(fmk_runtime *runtime)
         return;
     }
     runtime->recorder.watchdog_wake = fmk_os_event_create();
+    /* The thread has a reference of its own, as `on_dump` may shut down from it. */
+    atomic_fetch_add(&runtime->references, 1);
     if (runtime->recorder.watchdog_wake) {
         runtime->watchdog = fmk_os_thread_start("faultmark", watch, runtime);
     }
     if (!runtime->watchdog) {
+        atomic_fetch_sub(&runtime->references, 1);
         fmk_log(&runtime->settings.logger, FMK_LOG_WARNING,
                 "cannot start the watchdog's thread, so a hang is noticed only by fmk_poll");
     }
@@ -141,7 +174,7 @@ void fmk_watchdog_start(fmk_runtime *runtime)
 
 void fmk_watchdog_join(fmk_runtime *runtime)
 {
-    if (runtime->watchdog) {
+    if (runtime->watchdog && !is_watchdog_thread) {
         fmk_os_event_raise(runtime->recorder.watchdog_wake);
         fmk_os_thread_join(runtime->watchdog);
         runtime->watchdog = NULL;

@@ -77,8 +77,9 @@ typedef enum fmk_log_level {
  * API from it. */
 typedef void fmk_log_fn(void *user, fmk_log_level level, const char *message);
 
-/* Called once per dump when the file is complete, on the thread that noticed the loss or called
- * fmk_init, fmk_recover or fmk_dump. No lock is held. The texts last until it returns. */
+/* Called once per dump when the file is complete, on the thread that noticed the loss (on D3D12 it
+ * can be the watchdog's) or called fmk_init, fmk_recover or fmk_dump. No lock is held. The texts
+ * last until it returns. */
 typedef void fmk_dump_fn(void *user, const char *path, const char *summary);
 
 /* A FAULTMARK_* environment variable overrides its field, so a shipped build can be steered. */
