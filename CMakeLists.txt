@@ -16,6 +16,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(core)
 add_subdirectory(backend_vk)
+add_subdirectory(backend_d3d12)
 include(cmake/Install.cmake)
 if(FAULTMARK_TOOLS)
     add_subdirectory(tools)

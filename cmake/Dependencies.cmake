@@ -2,7 +2,7 @@
 #
 #   fmk_header_libraries     xxHash (inline), uthash and SPIRV-Headers
 #   fmk_vulkan_headers       from FAULTMARK_VULKAN_INCLUDE_DIR
-#   fmk_directx_headers      from FAULTMARK_DIRECTX_INCLUDE_DIR; for Windows and for the tests
+#   fmk_directx_headers      from FAULTMARK_DIRECTX_INCLUDE_DIR; for Windows, tests and benchmarks
 #   fmk_jansson, fmk_zlib    for the tools and the tests
 #   fmk_cmocka               for the tests
 
@@ -69,7 +69,7 @@ target_compile_definitions(fmk_header_libraries INTERFACE XXH_INLINE_ALL=)
 add_library(fmk_vulkan_headers INTERFACE)
 fmk_find_headers(fmk_vulkan_headers FAULTMARK_VULKAN_INCLUDE_DIR vulkan/vulkan.h vulkan vk_video)
 
-if(WIN32 OR FAULTMARK_TESTS)
+if(WIN32 OR FAULTMARK_TESTS OR FAULTMARK_PROGRAMS)
     add_library(fmk_directx_headers INTERFACE)
     fmk_find_headers(fmk_directx_headers FAULTMARK_DIRECTX_INCLUDE_DIR directx/d3d12.h directx wsl)
     if(MINGW)

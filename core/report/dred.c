@@ -325,7 +325,7 @@ static void add_loose_nodes(merger *self)
 
 /* ---- The whole ---- */
 
-static void unshare(fmk_buffer *buffer)
+static void make_own_copy(fmk_buffer *buffer)
 {
     const fmk_buffer shared = *buffer;
     *buffer = (fmk_buffer){0};
@@ -340,9 +340,9 @@ static bool copy_incident(merger *self)
     fmk_incident *merged = self->merged;
     *merged = *self->source;
     merged->arena = (fmk_arena){0};
-    unshare(&merged->queues.buffer);
-    unshare(&merged->recordings.buffer);
-    unshare(&merged->objects.buffer);
+    make_own_copy(&merged->queues.buffer);
+    make_own_copy(&merged->recordings.buffer);
+    make_own_copy(&merged->objects.buffer);
     return !merged->queues.buffer.failed && !merged->objects.buffer.failed;
 }
 

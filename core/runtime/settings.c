@@ -210,6 +210,19 @@ static fmk_os_error find_dump_folder(const fmk_settings *settings, fmk_path *fol
                  : fmk_os_join_path(state.text, fmk_file_stem(settings->app.text).text, folder);
 }
 
+static void apply_variable_quietly(void *user, const char *name, const char *value)
+{
+    fmk_settings *settings = user;
+    settings->logger.threshold = UINT32_MAX;
+    apply_variable(settings, name, value);
+}
+
+void fmk_settings_peek(fmk_settings *settings)
+{
+    *settings = (fmk_settings){0};
+    fmk_os_each_setting(apply_variable_quietly, settings);
+}
+
 fmk_result fmk_settings_load(const fmk_config *config, fmk_settings *settings)
 {
     *settings = (fmk_settings){.logger.threshold = FMK_LOG_WARNING};

@@ -54,6 +54,8 @@ typedef struct fmk_settings {
 
 /* `config` may be null. A bad variable is logged by name and ignored; a bad field is an error. */
 fmk_result fmk_settings_load(const fmk_config *config, fmk_settings *settings);
+/* Only the variables, and without a word about bad ones. */
+void fmk_settings_peek(fmk_settings *settings);
 
 /* Visits every setting under its variable's name, with the value in force. */
 void fmk_settings_each(const fmk_settings *settings, fmk_os_setting_fn *visit, void *user);

@@ -1,0 +1,95 @@
+/* Direct3D 12's headers in C, and what smooths over their differences between platforms. */
+#ifndef FMK_BACKEND_D3D12_COM_H
+#define FMK_BACKEND_D3D12_COM_H
+
+#define COBJMACROS
+#ifdef _WIN32
+#include <windows.h>
+#else
+#include <wsl/winadapter.h>
+#endif
+
+#include <directx/d3d12.h>
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+extern const IID fmk_iid_allocator;      /* ID3D12CommandAllocator */
+extern const IID fmk_iid_any_list;       /* ID3D12CommandList */
+extern const IID fmk_iid_device3;        /* ID3D12Device3 */
+extern const IID fmk_iid_dred;           /* ID3D12DeviceRemovedExtendedData */
+extern const IID fmk_iid_dred1;          /* ID3D12DeviceRemovedExtendedData1 */
+extern const IID fmk_iid_dred2;          /* ID3D12DeviceRemovedExtendedData2 */
+extern const IID fmk_iid_dred_settings;  /* ID3D12DeviceRemovedExtendedDataSettings */
+extern const IID fmk_iid_dred_settings1; /* ID3D12DeviceRemovedExtendedDataSettings1 */
+extern const IID fmk_iid_fence;          /* ID3D12Fence */
+extern const IID fmk_iid_heap;           /* ID3D12Heap */
+extern const IID fmk_iid_list;           /* ID3D12GraphicsCommandList */
+extern const IID fmk_iid_list2;          /* ID3D12GraphicsCommandList2 */
+extern const IID fmk_iid_pipeline;       /* ID3D12PipelineState */
+extern const IID fmk_iid_queue;          /* ID3D12CommandQueue */
+extern const IID fmk_iid_resource;       /* ID3D12Resource */
+
+/* Not every platform's headers have these. */
+#define FMK_DXGI_NOT_CURRENTLY_AVAILABLE ((HRESULT)0x887A0022)
+#define FMK_DXGI_ACCESS_DENIED ((HRESULT)0x887A002B)
+
+/* Calls a method that returns a structure, which on Windows goes through a pointer. */
+#ifdef _WIN32
+#define FMK_COM_GET(result, object, method) (object)->lpVtbl->method(object, &(result))
+#define FMK_COM_GET_WITH(result, object, method, ...)                                              \
+    (object)->lpVtbl->method(object, &(result), __VA_ARGS__)
+#else
+#define FMK_COM_GET(result, object, method) ((result) = (object)->lpVtbl->method(object))
+#define FMK_COM_GET_WITH(result, object, method, ...)                                              \
+    ((result) = (object)->lpVtbl->method(object, __VA_ARGS__))
+#endif
+
+static inline bool fmk_com_same_id(const IID *a, const IID *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+/* Accepts null. */
+static inline void fmk_com_release(void *object)
+{
+    if (object) {
+        IUnknown_Release((IUnknown *)object);
+    }
+}
+
+/* That interface of the object, with a reference, or null. */
+static inline void *fmk_com_query(void *object, const IID *id)
+{
+    void *found = NULL;
+    return SUCCEEDED(IUnknown_QueryInterface((IUnknown *)object, id, &found)) ? found : NULL;
+}
+
+/* The same without a reference, for an object that the caller keeps alive. */
+static inline void *fmk_com_borrow(void *object, const IID *id)
+{
+    void *found = fmk_com_query(object, id);
+    fmk_com_release(found);
+    return found;
+}
+
+static inline uint64_t fmk_com_handle(const void *object)
+{
+    return (uintptr_t)object;
+}
+
+static inline D3D12_RESOURCE_DESC fmk_com_buffer_desc(uint64_t size_bytes)
+{
+    return (D3D12_RESOURCE_DESC){
+        .Dimension = D3D12_RESOURCE_DIMENSION_BUFFER,
+        .Width = size_bytes,
+        .Height = 1,
+        .DepthOrArraySize = 1,
+        .MipLevels = 1,
+        .SampleDesc.Count = 1,
+        .Layout = D3D12_TEXTURE_LAYOUT_ROW_MAJOR,
+    };
+}
+
+#endif

@@ -1,0 +1,81 @@
+/* The fences that queues wait for. Their values serve only the wait graph, and never retire work.
+ */
+#include "backend_d3d12/backend.h"
+
+static void note_value(const fmk_d3d12_device *device, ID3D12Fence *fence, uint64_t value)
+{
+    fmk_objects *objects = fmk_device_objects(device->core);
+    fmk_object_state *state = fmk_object_open(
+        objects, fmk_device_key(device->core, FMK_OBJECT_SEMAPHORE, fmk_com_handle(fence)));
+    if (state) {
+        state->value = FMK_MAX(state->value, value);
+        state->flags |= FMK_OBJECT_POLLED;
+        fmk_object_close(objects);
+    }
+}
+
+/* The fence lock is held. */
+static void poll(fmk_d3d12_device *device)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < FMK_LENGTH(device->awaited); i++) {
+        const fmk_d3d12_awaited awaited = device->awaited.items[i];
+        const uint64_t reached = ID3D12Fence_GetCompletedValue(awaited.fence);
+        /* A removal sets every fence to the maximum, which says nothing. */
+        const bool is_true =
+            reached != UINT64_MAX || SUCCEEDED(ID3D12Device_GetDeviceRemovedReason(device->native));
+        if (is_true) {
+            note_value(device, awaited.fence, reached);
+        }
+        if (is_true && reached >= awaited.value) {
+            fmk_com_release(awaited.fence);
+        } else {
+            device->awaited.items[kept++] = awaited;
+        }
+    }
+    device->awaited.buffer.size = kept * sizeof(fmk_d3d12_awaited);
+}
+
+void fmk_d3d12_poll_fences(fmk_device *core)
+{
+    fmk_d3d12_device *device = core->user;
+    fmk_os_lock(&device->fence_lock);
+    poll(device);
+    fmk_os_unlock(&device->fence_lock);
+}
+
+static bool hold(fmk_d3d12_device *device, ID3D12Fence *fence, uint64_t value)
+{
+    for (uint32_t i = 0; i < FMK_LENGTH(device->awaited); i++) {
+        fmk_d3d12_awaited *awaited = &device->awaited.items[i];
+        if (awaited->fence == fence) {
+            awaited->value = FMK_MAX(awaited->value, value);
+            return true;
+        }
+    }
+    const fmk_d3d12_awaited awaited = {fence, value};
+    FMK_PUSH(device->awaited, &awaited);
+    if (device->awaited.buffer.failed) {
+        return false;
+    }
+    ID3D12Fence_AddRef(fence);
+    return true;
+}
+
+void fmk_d3d12_await_fence(fmk_d3d12_device *device, ID3D12Fence *fence, uint64_t value)
+{
+    fmk_os_lock(&device->fence_lock);
+    /* A fence that cannot be asked later must not look as if it never came. */
+    if (!hold(device, fence, value)) {
+        note_value(device, fence, value);
+    }
+    fmk_os_unlock(&device->fence_lock);
+}
+
+void fmk_d3d12_release_fences(fmk_d3d12_device *device)
+{
+    for (uint32_t i = 0; i < FMK_LENGTH(device->awaited); i++) {
+        fmk_com_release(device->awaited.items[i].fence);
+    }
+    fmk_buffer_free(&device->awaited.buffer);
+}

@@ -1,0 +1,184 @@
+/* Command lists: what the application tells us of them, and the markers that we put in them. */
+#include "backend_d3d12/backend.h"
+
+#include <stddef.h>
+
+FMK_INLINE fmk_d3d12_recorder *recorder_of(fmk_list *list)
+{
+    return (fmk_d3d12_recorder *)((uint8_t *)list - offsetof(fmk_d3d12_recorder, list));
+}
+
+/* ---- Markers ---- */
+
+static const D3D12_WRITEBUFFERIMMEDIATE_MODE marker_in = D3D12_WRITEBUFFERIMMEDIATE_MODE_MARKER_IN;
+static const D3D12_WRITEBUFFERIMMEDIATE_MODE marker_out =
+    D3D12_WRITEBUFFERIMMEDIATE_MODE_MARKER_OUT;
+
+FMK_INLINE void write_immediate(const fmk_d3d12_recorder *recorder, uint32_t word,
+                                const D3D12_WRITEBUFFERIMMEDIATE_MODE *mode)
+{
+    D3D12_WRITEBUFFERIMMEDIATE_PARAMETER write;
+    write.Dest = recorder->words_address + word * sizeof(uint32_t);
+    write.Value = recorder->list.stamp;
+    ID3D12GraphicsCommandList2_WriteBufferImmediate(recorder->immediate, 1, &write, mode);
+}
+
+void fmk_d3d12_write_marker(fmk_list *list, fmk_record_type type, uint32_t word)
+{
+    const fmk_d3d12_recorder *recorder = recorder_of(list);
+    if (recorder->immediate) {
+        write_immediate(recorder, word, type == FMK_RECORD_MARKER_START ? &marker_in : &marker_out);
+    } else {
+        fmk_d3d12_copy_stamp(&recorder->tag.device->words, recorder->native, word, list->stamp);
+    }
+}
+
+/* It is the widest barrier that needs no resource. It promises order only for unordered access. */
+void fmk_d3d12_write_barrier(fmk_list *list)
+{
+    const D3D12_RESOURCE_BARRIER barrier = {.Type = D3D12_RESOURCE_BARRIER_TYPE_UAV};
+    ID3D12GraphicsCommandList *commands = recorder_of(list)->native;
+    if (ID3D12GraphicsCommandList_GetType(commands) != D3D12_COMMAND_LIST_TYPE_COPY) {
+        ID3D12GraphicsCommandList_ResourceBarrier(commands, 1, &barrier);
+    }
+}
+
+static void on_label(fmk_list *list, const uint32_t *record)
+{
+    const uint32_t word = fmk_opaque_quick_label(list);
+    if (FMK_UNLIKELY(!word)) {
+        fmk_opaque_label(list, record);
+    } else {
+        write_immediate(recorder_of(list), word, &marker_in);
+    }
+}
+
+static void on_label_with_event(fmk_list *list, const uint32_t *record)
+{
+    fmk_d3d12_write_event(recorder_of(list)->native, record);
+    on_label(list, record);
+}
+
+/* ---- A recording ---- */
+
+bool fmk_d3d12_recorder_bind(fmk_d3d12_recorder *recorder, ID3D12GraphicsCommandList *native)
+{
+    const fmk_d3d12_words *words = &recorder->tag.device->words;
+    const D3D12_COMMAND_LIST_TYPE type = ID3D12GraphicsCommandList_GetType(native);
+    const bool has_immediate =
+        (uint32_t)type <= D3D12_COMMAND_LIST_TYPE_COPY && (words->immediate_types >> type & 1);
+    recorder->native = native;
+    recorder->immediate = has_immediate ? fmk_com_borrow(native, &fmk_iid_list2) : NULL;
+    recorder->words_address = words->address;
+    return recorder->immediate || words->copies_land;
+}
+
+static fmk_opaque_options choose_options(fmk_d3d12_recorder *recorder,
+                                         ID3D12GraphicsCommandList *commands)
+{
+    const fmk_d3d12_device *device = recorder->tag.device;
+    fmk_opaque_options options = {.on_label = on_label};
+    if (!fmk_d3d12_recorder_bind(recorder, commands)) {
+        options.list_flags |= FMK_LIST_UNMARKED;
+    }
+    if (recorder->immediate) {
+        options.recording_flags |= FMK_RECORDING_ANCHORED;
+    } else {
+        options.list_flags |= FMK_LIST_COPIES;
+    }
+    /* A bundle can hold neither a copy nor a barrier, just like a render pass. */
+    if (ID3D12GraphicsCommandList_GetType(commands) == D3D12_COMMAND_LIST_TYPE_BUNDLE) {
+        options.list_flags |= FMK_LIST_SECONDARY | FMK_LIST_IN_PASS;
+    }
+    /* Without our writes in its history, only events can show DRED where the scopes are. */
+    const bool dred_needs_events = device->has_dred && !recorder->immediate;
+    if (device->pix == FMK_SWITCH_ON || (device->pix == FMK_SWITCH_AUTO && dred_needs_events)) {
+        options.recording_flags |= FMK_RECORDING_PIX_EVENTS;
+        options.on_label = on_label_with_event;
+    }
+    return options;
+}
+
+fmk_list *fmk_d3d12_begin(fmk_d3d12_device *device, ID3D12GraphicsCommandList *commands,
+                          uint32_t flags)
+{
+    fmk_d3d12_recorder *recorder =
+        device ? fmk_d3d12_tag_of(device, commands, FMK_OBJECT_LIST) : NULL;
+    if (!recorder) {
+        return NULL;
+    }
+    fmk_opaque_options options = choose_options(recorder, commands);
+    options.suspended = flags & FMK_D3D12_RESUMING;
+    fmk_opaque_open(&recorder->list, fmk_com_handle(commands), &options);
+    /* DRED could not tell our copies from the application's, and its own progress is better. */
+    if (device->has_dred && !recorder->immediate) {
+        recorder->list.placement.allowed = false;
+    }
+    return &recorder->list;
+}
+
+fmk_list *fmk_d3d12_list(ID3D12GraphicsCommandList *commands)
+{
+    fmk_d3d12_tag *tag = fmk_d3d12_find_tag(commands);
+    return tag && tag->key.kind == FMK_OBJECT_LIST ? &((fmk_d3d12_recorder *)tag)->list : NULL;
+}
+
+const fmk_list *fmk_d3d12_closed_list(const fmk_d3d12_device *device, void *commands)
+{
+    const fmk_list *list = fmk_d3d12_list(commands);
+    return list && list->closed && list->device == device->core ? list : NULL;
+}
+
+int32_t fmk_d3d12_close(fmk_d3d12_device *device, ID3D12GraphicsCommandList *commands)
+{
+    fmk_list *list = fmk_d3d12_list(commands);
+    if (list && fmk_opaque_is_open(list)) {
+        fmk_opaque_close(list);
+    } else if (list) {
+        /* It was reset without our knowing, so what we have describes an older recording. */
+        fmk_list_reset(list);
+    }
+    return fmk_d3d12_check(device, ID3D12GraphicsCommandList_Close(commands), "Close");
+}
+
+void fmk_d3d12_execute_bundle(ID3D12GraphicsCommandList *commands,
+                              ID3D12GraphicsCommandList *bundle)
+{
+    fmk_list *list = fmk_d3d12_list(commands);
+    if (list) {
+        fmk_opaque_call(list, fmk_d3d12_closed_list(recorder_of(list)->tag.device, bundle));
+    }
+    ID3D12GraphicsCommandList_ExecuteBundle(commands, bundle);
+}
+
+/* ---- What the application tells. A list of another backend is never open as an opaque one. ----
+ */
+
+void fmk_d3d12_barrier(fmk_list *list)
+{
+    if (list) {
+        fmk_opaque_barrier(list);
+    }
+}
+
+void fmk_d3d12_pipeline(fmk_list *list, ID3D12PipelineState *pipeline)
+{
+    if (list) {
+        fmk_opaque_bind(list, fmk_com_handle(pipeline));
+    }
+}
+
+void fmk_d3d12_begin_pass(fmk_list *list, uint32_t flags)
+{
+    if (list && fmk_opaque_is_open(list)) {
+        recorder_of(list)->pass_flags = flags & FMK_D3D12_SUSPENDING ? FMK_PASS_SUSPENDING : 0;
+        fmk_opaque_begin_pass(list, flags & FMK_D3D12_RESUMING ? FMK_PASS_RESUMING : 0);
+    }
+}
+
+void fmk_d3d12_end_pass(fmk_list *list)
+{
+    if (list && fmk_opaque_is_open(list)) {
+        fmk_opaque_end_pass(list, recorder_of(list)->pass_flags);
+    }
+}
