@@ -31,10 +31,6 @@ extern const IID fmk_iid_pipeline;       /* ID3D12PipelineState */
 extern const IID fmk_iid_queue;          /* ID3D12CommandQueue */
 extern const IID fmk_iid_resource;       /* ID3D12Resource */
 
-/* Not every platform's headers have these. */
-#define FMK_DXGI_NOT_CURRENTLY_AVAILABLE ((HRESULT)0x887A0022)
-#define FMK_DXGI_ACCESS_DENIED ((HRESULT)0x887A002B)
-
 /* Calls a method that returns a structure, which on Windows goes through a pointer. */
 #ifdef _WIN32
 #define FMK_COM_GET(result, object, method) (object)->lpVtbl->method(object, &(result))

@@ -158,5 +158,7 @@ typedef struct fmk_os_thread fmk_os_thread;
 /* The thread has the application's asynchronous signals blocked. Null on failure. */
 fmk_os_thread *fmk_os_thread_start(const char *name, void (*run)(void *user), void *user);
 void fmk_os_thread_join(fmk_os_thread *thread);
+/* In place of a join, for a thread that has started to run: nothing will wait for its end. */
+void fmk_os_thread_detach(fmk_os_thread *thread);
 
 #endif

@@ -439,6 +439,12 @@ fmk_os_thread *fmk_os_thread_start(const char *name, void (*run)(void *user), vo
     return thread;
 }
 
+void fmk_os_thread_detach(fmk_os_thread *thread)
+{
+    pthread_detach(thread->handle);
+    free(thread);
+}
+
 void fmk_os_thread_join(fmk_os_thread *thread)
 {
     if (thread) {

@@ -292,6 +292,12 @@ fmk_os_thread *fmk_os_thread_start(const char *name, void (*run)(void *user), vo
     return thread;
 }
 
+void fmk_os_thread_detach(fmk_os_thread *thread)
+{
+    CloseHandle(thread->handle);
+    free(thread);
+}
+
 void fmk_os_thread_join(fmk_os_thread *thread)
 {
     if (thread) {

@@ -12,7 +12,7 @@ enum {
     IDLE_PERIOD_MS = 500,
 };
 
-static _Thread_local bool is_watchdog_thread;
+static _Thread_local const fmk_runtime *watched_by_this_thread;
 
 static void look_at_queue(fmk_queue *queue, uint32_t elapsed_ms)
 {
@@ -134,7 +134,7 @@ static void watch(void *user)
     const uint32_t period_ms =
         FMK_MIN(runtime->settings.stall_ms / LOOKS_PER_STALL + 1, (uint32_t)MAX_PERIOD_MS);
     uint32_t idle_looks = 0;
-    is_watchdog_thread = true;
+    watched_by_this_thread = runtime;
     fmk_os_lock(&runtime->lock);
     while (!runtime->stopped) {
         /* The flag goes up before the last check for work, so no submit falls between the two. */
@@ -174,11 +174,13 @@ void fmk_watchdog_start(fmk_runtime *runtime)
 
 void fmk_watchdog_join(fmk_runtime *runtime)
 {
-    if (runtime->watchdog && !is_watchdog_thread) {
+    if (watched_by_this_thread == runtime) {
+        fmk_os_thread_detach(runtime->watchdog);
+    } else if (runtime->watchdog) {
         fmk_os_event_raise(runtime->recorder.watchdog_wake);
         fmk_os_thread_join(runtime->watchdog);
-        runtime->watchdog = NULL;
     }
+    runtime->watchdog = NULL;
 }
 
 void fmk_poll(void)

@@ -26,3 +26,9 @@ file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/null_driver.json CONTENT [[
 }
 ]])
 add_dependencies(faultmark-bench-cpu fmk_null_driver)
+
+add_executable(faultmark-bench-scopes scopes_main.c)
+fmk_target(faultmark-bench-scopes)
+target_link_libraries(faultmark-bench-scopes PRIVATE fmk_bench fmk_vk fmk_d3d12_mock)
+add_dependencies(faultmark-bench-cpu faultmark-bench-scopes)
+add_dependencies(faultmark-bench-scopes fmk_null_driver)

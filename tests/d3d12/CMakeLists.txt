@@ -1,0 +1,24 @@
+# Suites for the D3D12 backend: natively on a mock, and under Wine on its Direct3D.
+
+if(NOT WIN32)
+    add_library(fmk_d3d12_engine STATIC engine.c)
+    fmk_target(fmk_d3d12_engine)
+    target_link_libraries(fmk_d3d12_engine PUBLIC fmk_d3d12_mock fmk_cmocka)
+    fmk_add_test(d3d12_markers_test SOURCES markers_test.c LIBRARIES fmk_d3d12_engine)
+    fmk_add_test(d3d12_dred_test SOURCES dred_test.c LIBRARIES fmk_d3d12_engine)
+    return()
+endif()
+
+add_executable(d3d12_shimmed_demo shim.c)
+fmk_target(d3d12_shimmed_demo)
+target_link_libraries(d3d12_shimmed_demo PRIVATE fmk_demo_d3d12)
+
+if(CMAKE_CROSSCOMPILING)
+    # The Linux command and the Vulkan demo come from the `test` preset, which is often built already.
+    add_test(NAME d3d12_linux_build WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND sh -c
+        "\"$0\" --preset test && \"$0\" --build --preset test --target $*" ${CMAKE_COMMAND}
+        faultmark faultmark-demo VkLayer_faultmark VkLayer_faultmark_rig)
+    fmk_add_tool_test(d3d12_wine_test wine_test.py ARGS ${PROJECT_SOURCE_DIR}/build/test)
+    set_tests_properties(d3d12_linux_build PROPERTIES FIXTURES_SETUP linux_build)
+    set_tests_properties(d3d12_wine_test PROPERTIES FIXTURES_REQUIRED linux_build RESOURCE_LOCK wine)
+endif()
