@@ -220,6 +220,7 @@ void fmk_d3d12_open_words(fmk_d3d12_device *device)
         .cheap_starts = true,
         .proves_draws = device->words.immediate_types && !architecture.TileBasedRenderer,
         .tiler = architecture.TileBasedRenderer,
+        .writes_may_vanish = !device->words.heap,
     };
     fmk_device_use_markers(device->core, plan, device->words.memory);
     describe_choice(device, offered_types);

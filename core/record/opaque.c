@@ -13,6 +13,7 @@ enum {
     UNRATIONED_PROOFS = 32,
     RATION_MARKERS = 64,
     RATION_COPIES = 8,
+    ACTIONS_PER_PAGE = 64,
 };
 
 static fmk_recording *recording_of(const fmk_list *list)
@@ -207,6 +208,11 @@ void fmk_opaque_close(fmk_list *list)
         list->placement.exact = false;
         write_proof(list, true);
         list->placement.allowed = false;
+    }
+    /* A queue keeps finished lists by their count of actions, so a long one needs an estimate. */
+    if (list->recording) {
+        list->action_count +=
+            FMK_MAX(list->marker_count / 2, recording_of(list)->page_count * ACTIONS_PER_PAGE);
     }
     list->on_label = NULL;
     fmk_list_close(list);

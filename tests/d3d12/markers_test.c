@@ -113,7 +113,8 @@ static void a_writer_that_writes_nothing_is_replaced(void **state)
     assert_string_equal(engine_suspect(0).text, CULL_TILES);
     /* A copy proves nothing inside a submission. */
     assert_int_equal(engine_count(FMK_STATE_SUSPECT, "Frame 4/Shadows"), 1);
-    assert_int_equal(engine_count(FMK_STATE_QUEUED, "Frame 4/Shadows"), 1);
+    /* And a removal may have wiped a readback heap, so a missing marker clears nothing. */
+    assert_int_equal(engine_count(FMK_STATE_POSSIBLE, "Frame 4/Shadows"), 1);
     assert_true(engine_says("but it wrote nothing in a test"));
     assert_true(engine_says("markers by CopyBufferRegion"));
     assert_true(engine_says("in a readback heap"));

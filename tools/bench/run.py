@@ -37,10 +37,11 @@ class Layer(NamedTuple):
 
 
 class Case(NamedTuple):
-    """One way to run faultmark-bench-cpu."""
+    """One way to run a benchmark."""
 
     arguments: str
     driver: str = "markers"  # or "fills", both the do-nothing driver, or "lavapipe"
+    program: str = "cpu"  # or "scopes", which links Faultmark instead of loading a layer
 
 
 class Row(NamedTuple):
@@ -73,6 +74,25 @@ TARGET_ROWS = [
     Row("  calls to the driver", LAVAPIPE, "driver_calls", least=0.001),
     Row("Instructions per submit and wait", SUBMIT, "layer_instructions", 1, 2000),
     Row("  submits to the driver", SUBMIT, "submits", most=0),
+]
+
+
+def scope_row(title, api, names, most):
+    return Row(title, Case(f"{api} {names}", program="scopes"), "layer_instructions", 1, most)
+
+
+D3D12_PAIRS = Case("d3d12 interned", program="scopes")
+
+# On D3D12 a pair includes its two markers, and the calls of a mock that only counts them.
+SCOPE_ROWS = [
+    scope_row("Instructions per pair, Vulkan, text", "vulkan", "text", 250),
+    scope_row("  interned", "vulkan", "interned", 110),
+    scope_row("Instructions per pair, D3D12, text", "d3d12", "text", 250),
+    scope_row("  interned", "d3d12", "interned", 110),
+    scope_row("  interned, told of barriers", "d3d12-barriers", "interned", 110),
+    Row("  markers written", D3D12_PAIRS, "buffer_markers", least=2),
+    Row("  allocations", D3D12_PAIRS, "allocations", most=NEXT_TO_NONE),
+    Row("  locks", D3D12_PAIRS, "locks", most=NEXT_TO_NONE),
 ]
 
 OTHER_ROWS = [
@@ -125,7 +145,7 @@ class Bench:
         self.home = home
 
     def command(self, case, layer):
-        command = [str(self.build / "bin/faultmark-bench-cpu"), *case.arguments.split()]
+        command = [str(self.build / f"bin/faultmark-bench-{case.program}"), *case.arguments.split()]
         return command + (["--layer", layer.name] if layer else [])
 
     def environment(self, case, layer):
@@ -152,7 +172,7 @@ class Bench:
         counts["units"] = figures["units_per_frame"] * frames
         counts["layer_instructions"] = counts["instructions"] - counts["driver_instructions"]
         if case.driver != "lavapipe":
-            counts.update({name: figures[name] for name in DRIVER_COUNTS})
+            counts.update({name: figures[name] for name in DRIVER_COUNTS if name in figures})
         return counts
 
     @functools.lru_cache(maxsize=None)
@@ -165,6 +185,10 @@ class Bench:
         return collections.Counter({name: (long[name] - short[name]) / units for name in long})
 
     def added_count(self, row, layer):
+        if row.case.program == "scopes":
+            without = row.case._replace(arguments=f"{row.case.arguments.split()[0]} none")
+            with_scopes = self.count_per_unit(row.case, None)[row.figure]
+            return with_scopes - self.count_per_unit(without, None)[row.figure]
         with_layer = self.count_per_unit(row.case, layer)[row.figure]
         return with_layer - self.count_per_unit(row.case, None)[row.figure]
 
@@ -290,6 +314,8 @@ def main():
     with tempfile.TemporaryDirectory() as home:
         bench = Bench(build, home)
         misses = print_counts(bench, TARGET_ROWS, layers)
+        if not arguments.others_only:
+            misses += print_counts(bench, SCOPE_ROWS, layers[:1])
         if not arguments.check:
             print_counts(bench, OTHER_ROWS, layers)
             print_times(bench, layers)

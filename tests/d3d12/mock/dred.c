@@ -13,10 +13,12 @@ enum {
 void *mock_dred_alloc(size_t size)
 {
     void *memory = calloc(1, size ? size : 1);
-    if (!memory) {
+    void **place = fmk_buffer_reserve(&mock.dred_memory.buffer, sizeof memory);
+    if (!memory || !place) {
         abort();
     }
-    FMK_PUSH(mock.dred_memory, &memory);
+    *place = memory;
+    mock.dred_memory.buffer.size += sizeof memory;
     return memory;
 }
 
