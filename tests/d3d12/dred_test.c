@@ -320,10 +320,10 @@ static void forty_unordered_nodes_follow_our_journal(void **state)
     engine_start(state, engine_desktop(12));
     fmk_d3d12_track(engine.gpu, (ID3D12Object *)engine.queue, "Main");
     /* Four lists, each reset and executed ten times, two to a submission. */
-    engine_list lists[4];
+    engine_list lists[] = {engine_begin_direct(), engine_begin_direct(), engine_begin_direct(),
+                           engine_begin_direct()};
     for (uint32_t i = 0; i < 40; i++) {
         engine_list *list = &lists[i % 4];
-        *list = i < 4 ? engine_begin_direct() : *list;
         ID3D12GraphicsCommandList_Reset(list->commands, NULL, NULL);
         fmk_d3d12_begin(engine.gpu, list->commands, 0);
         char name[16];
