@@ -11,6 +11,7 @@ add_library(fmk_vk STATIC
     generated/hooks.c
     gpu.c
     instance.c
+    loaderless.c
     marker_setup.c
     markers.c
     names.c

@@ -6,6 +6,7 @@
 #include "backend_vk/commands.h"
 #include "backend_vk/creation.h"
 #include "backend_vk/entry.h"
+#include "backend_vk/loaderless.h"
 #include "backend_vk/markers.h"
 #include "backend_vk/resources.h"
 #include "backend_vk/shaders.h"
@@ -60,6 +61,7 @@ static VkResult create_below(fmk_vk_device *device, VkPhysicalDevice gpu,
         const VkLayerDeviceCreateInfo *callback = find_loader_info(info, VK_LOADER_DATA_CALLBACK);
         device->set_loader_data = callback ? callback->u.pfnSetDeviceLoaderData : NULL;
         device->handle = *handle;
+        fmk_vk_key_device(device);
         fmk_vk_load_dispatch(device, get_for_device);
     } else if (ours) {
         link->u.pLayerInfo = ours;

@@ -6,6 +6,7 @@
 
 #include "backend_vk/creation.h"
 #include "backend_vk/entry.h"
+#include "backend_vk/loaderless.h"
 #include "backend_vk/resources.h"
 
 /* Null unless the loader is calling us as a layer. */
@@ -67,6 +68,7 @@ static VkResult create_below(fmk_vk_instance *instance, const VkInstanceCreateIn
     const VkResult result = create(info, allocator, handle);
     if (result == VK_SUCCESS) {
         instance->handle = *handle;
+        fmk_vk_key_instance(instance);
         load(instance, info);
         if (!ours) {
             instance->get_proc_addr(*handle, FMK_VK_STAND_ASIDE);
