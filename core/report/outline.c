@@ -122,6 +122,23 @@ const char *fmk_outline_fact(const fmk_verdict *verdict, const char *key)
     return value && *value ? value : NULL;
 }
 
+const char *fmk_outline_vendor(const fmk_verdict *verdict)
+{
+    static const char *const vendors[][2] = {
+        {"0x1002", "AMD"},          {"0x1010", "Imagination"}, {"0x106b", "Apple"},
+        {"0x10de", "NVIDIA"},       {"0x13b5", "Arm"},         {"0x1414", "Microsoft"},
+        {"0x144d", "Samsung"},      {"0x14e4", "Broadcom"},    {"0x5143", "Qualcomm"},
+        {"0x4d4f4351", "Qualcomm"}, {"0x8086", "Intel"},       {"0x10005", "Mesa"},
+    };
+    const char *id = fmk_outline_fact(verdict, FMK_FACT_VENDOR_ID);
+    for (size_t i = 0; id && i < FMK_COUNT(vendors); i++) {
+        if (strcmp(id, vendors[i][0]) == 0) {
+            return vendors[i][1];
+        }
+    }
+    return id;
+}
+
 const char *fmk_outline_api(const fmk_verdict *verdict)
 {
     static const char *const names[] = {[FMK_API_VULKAN] = "Vulkan", [FMK_API_D3D12] = "D3D12"};

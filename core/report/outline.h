@@ -40,6 +40,8 @@ uint32_t fmk_outline_widen(const fmk_verdict *verdict, uint32_t scope, uint32_t 
 const fmk_execution *fmk_outline_execution(const fmk_verdict *verdict, uint32_t command);
 /* A fact of the verdict's device, or else of the run. Null if it is missing or empty. */
 const char *fmk_outline_fact(const fmk_verdict *verdict, const char *key);
+/* "NVIDIA", or the bare id of a vendor that we do not know. Null without one. */
+const char *fmk_outline_vendor(const fmk_verdict *verdict);
 /* "Vulkan" or "D3D12", and "light" or "exact". Null if it is not known. */
 const char *fmk_outline_api(const fmk_verdict *verdict);
 const char *fmk_outline_precision(const fmk_verdict *verdict);

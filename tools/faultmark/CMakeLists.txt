@@ -17,7 +17,16 @@ add_executable(faultmark
     layer.c
     main.c
     report.c
-    run.c)
+    run.c
+    triage/claims.c
+    triage/command.c
+    triage/count.c
+    triage/example.c
+    triage/files.c
+    triage/json.c
+    triage/read.c
+    triage/text.c
+    triage/triage.c)
 fmk_target(faultmark)
 target_link_libraries(faultmark PRIVATE fmk_checkup fmk_cli_platform fmk_jansson fmk_logs)
 

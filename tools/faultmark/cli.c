@@ -63,14 +63,16 @@ void cli_write(FILE *stream, fmk_buffer *text)
     fmk_buffer_free(text);
 }
 
+bool cli_is_terminal(FILE *stream)
+{
+    const char *terminal = getenv("TERM");
+    return !(terminal && strcmp(terminal, "dumb") == 0) && platform_enable_color(stream);
+}
+
 bool cli_wants_color(FILE *stream)
 {
     const char *no_color = getenv("NO_COLOR");
-    const char *terminal = getenv("TERM");
-    if ((no_color && *no_color) || (terminal && strcmp(terminal, "dumb") == 0)) {
-        return false;
-    }
-    return platform_enable_color(stream);
+    return !(no_color && *no_color) && cli_is_terminal(stream);
 }
 
 int cli_next_option(const cli_command *command, int argc, char **argv, const struct option *options,

@@ -21,6 +21,7 @@ typedef struct cli_command {
 
 extern const cli_command cli_run;
 extern const cli_command cli_report;
+extern const cli_command cli_triage;
 extern const cli_command cli_doctor;
 
 /* Every option table ends with this. */
@@ -47,6 +48,8 @@ _Noreturn void cli_out_of_memory(void);
 
 /* Writes and empties `text`. Exits if it is incomplete, or if standard output cannot take it. */
 void cli_write(FILE *stream, fmk_buffer *text);
+/* True for one that takes ANSI codes. */
+bool cli_is_terminal(FILE *stream);
 bool cli_wants_color(FILE *stream);
 
 #endif

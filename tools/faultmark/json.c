@@ -47,6 +47,16 @@ json_t *json_from_u64(uint64_t value)
     return value <= UINT64_C(1) << 53 ? json_integer((json_int_t)value) : json_from_hex(value);
 }
 
+json_t *json_from_shader(const fmk_shader *shader)
+{
+    json_t *value = json_pack("{sosssb}", "hash", json_sprintf("0x%016" PRIx64, shader->hash),
+                              "stage", fmk_shader_stage_name(shader->stage), "opaque",
+                              (int)(shader->flags & FMK_SHADER_OPAQUE));
+    json_object_set_new(value, "entry_point", json_from_text(shader->entry_point));
+    json_object_set_new(value, "name", json_from_text(*shader->name ? shader->name : NULL));
+    return value;
+}
+
 static int append(const char *text, size_t size, void *buffer)
 {
     fmk_buffer_append(buffer, text, size);

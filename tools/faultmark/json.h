@@ -5,12 +5,14 @@
 #include <jansson.h>
 
 #include "core/base/buffer.h"
+#include "core/dump/shaders.h"
 
 /* Any bytes as a string. Null gives JSON's null. */
 json_t *json_from_text(const char *text);
 json_t *json_from_hex(uint64_t value);
 /* A number, or a hex string past 2^53, where JavaScript would round it. */
 json_t *json_from_u64(uint64_t value);
+json_t *json_from_shader(const fmk_shader *shader);
 
 /* One object on standard output, with a line for each member and each item of a long array, so
  * that memory does not grow with the output. The calls take over the values that they get. */

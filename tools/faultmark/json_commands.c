@@ -1,6 +1,4 @@
 /* The JSON report's lists of commands, and its tree of each queue. */
-#include <inttypes.h>
-
 #include "core/report/command.h"
 #include "core/report/outline.h"
 #include "core/report/shaders.h"
@@ -70,12 +68,7 @@ static json_t *shaders(const fmk_verdict *verdict, const fmk_command *command)
     json_t *array = json_array();
     fmk_shader_walk walk = {.verdict = verdict, .command = command};
     for (fmk_shader shader; fmk_command_next_shader(&walk, &shader);) {
-        json_t *value = json_pack("{sosssb}", "hash", json_sprintf("0x%016" PRIx64, shader.hash),
-                                  "stage", fmk_shader_stage_name(shader.stage), "opaque",
-                                  (int)(shader.flags & FMK_SHADER_OPAQUE));
-        json_object_set_new(value, "entry_point", json_from_text(shader.entry_point));
-        json_object_set_new(value, "name", json_from_text(*shader.name ? shader.name : NULL));
-        json_array_append_new(array, value);
+        json_array_append_new(array, json_from_shader(&shader));
     }
     return array;
 }

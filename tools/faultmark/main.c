@@ -6,7 +6,7 @@
 #include "tools/faultmark/cli.h"
 #include "tools/faultmark/platform.h"
 
-static const cli_command *const commands[] = {&cli_run, &cli_report, &cli_doctor};
+static const cli_command *const commands[] = {&cli_run, &cli_report, &cli_triage, &cli_doctor};
 
 static void write_help(FILE *stream)
 {

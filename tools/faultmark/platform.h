@@ -25,6 +25,28 @@ fmk_os_error platform_executable_folder(fmk_path *folder);
 /* Without "..". It is `path` itself if that cannot be resolved. */
 fmk_path platform_real_path(const char *path);
 
+/* Those that this process may use; at least one. */
+uint32_t platform_core_count(void);
+
+typedef struct platform_file_info {
+    bool is_folder;
+    uint64_t size_bytes;
+} platform_file_info;
+
+/* Follows links. All zero if there is no such file. */
+platform_file_info platform_file_info_of(const char *path);
+
+typedef enum platform_file_kind {
+    PLATFORM_FILE, /* or a link to one, or to nothing */
+    PLATFORM_FOLDER,
+    PLATFORM_LINK_TO_FOLDER,
+    PLATFORM_SPECIAL_FILE,
+} platform_file_kind;
+
+/* Visits a folder's entries, in no order. */
+typedef void platform_entry_fn(void *user, const char *name, platform_file_kind kind);
+fmk_os_error platform_list_folder(const char *folder, platform_entry_fn *visit, void *user);
+
 /* From malloc, or null if it is not set. */
 char *platform_get_variable(const char *name);
 void platform_set_variable(const char *name, const char *value);

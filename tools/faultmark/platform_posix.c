@@ -1,11 +1,15 @@
 /* The command's platform code for Linux. */
 #include "tools/faultmark/platform.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -52,6 +56,52 @@ fmk_path platform_real_path(const char *path)
     snprintf(real.text, sizeof real.text, "%s", resolved ? resolved : path);
     free(resolved);
     return real;
+}
+
+uint32_t platform_core_count(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
+}
+
+platform_file_info platform_file_info_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        return (platform_file_info){0};
+    }
+    return (platform_file_info){S_ISDIR(status.st_mode), (uint64_t)status.st_size};
+}
+
+static platform_file_kind kind_of(int folder, const struct dirent *entry)
+{
+    struct stat status;
+    if (entry->d_type == DT_REG || fstatat(folder, entry->d_name, &status, 0) != 0) {
+        return PLATFORM_FILE; /* if it is none, opening it says why */
+    }
+    if (!S_ISDIR(status.st_mode)) {
+        return S_ISREG(status.st_mode) ? PLATFORM_FILE : PLATFORM_SPECIAL_FILE;
+    }
+    const bool is_folder = fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+                           S_ISDIR(status.st_mode);
+    return is_folder ? PLATFORM_FOLDER : PLATFORM_LINK_TO_FOLDER;
+}
+
+fmk_os_error platform_list_folder(const char *folder, platform_entry_fn *visit, void *user)
+{
+    DIR *listing = opendir(folder);
+    if (!listing) {
+        return errno;
+    }
+    const struct dirent *entry;
+    for (errno = 0; (entry = readdir(listing)); errno = 0) {
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
+            visit(user, entry->d_name, kind_of(dirfd(listing), entry));
+        }
+    }
+    const int error = errno;
+    closedir(listing);
+    return error;
 }
 
 char *platform_get_variable(const char *name)

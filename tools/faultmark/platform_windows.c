@@ -107,6 +107,64 @@ fmk_path platform_real_path(const char *path)
     return real;
 }
 
+uint32_t platform_core_count(void)
+{
+    SYSTEM_INFO system;
+    GetSystemInfo(&system);
+    return system.dwNumberOfProcessors;
+}
+
+platform_file_info platform_file_info_of(const char *path)
+{
+    wchar_t *wide = widen(path, -1);
+    WIN32_FILE_ATTRIBUTE_DATA data;
+    const bool exists = GetFileAttributesExW(wide, GetFileExInfoStandard, &data);
+    free(wide);
+    if (!exists) {
+        return (platform_file_info){0};
+    }
+    return (platform_file_info){(data.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0,
+                                (uint64_t)data.nFileSizeHigh << 32 | data.nFileSizeLow};
+}
+
+static platform_file_kind kind_of(const WIN32_FIND_DATAW *entry)
+{
+    if (!(entry->dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY)) {
+        return PLATFORM_FILE;
+    }
+    /* A folder that a cloud drive syncs is a reparse point too, but stands for no other. */
+    const bool is_link = (entry->dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) &&
+                         IsReparseTagNameSurrogate(entry->dwReserved0);
+    return is_link ? PLATFORM_LINK_TO_FOLDER : PLATFORM_FOLDER;
+}
+
+fmk_os_error platform_list_folder(const char *folder, platform_entry_fn *visit, void *user)
+{
+    fmk_path pattern;
+    fmk_os_error error = fmk_os_join_path(folder, "*", &pattern);
+    if (error) {
+        return error;
+    }
+    wchar_t *wide = widen(pattern.text, -1);
+    WIN32_FIND_DATAW entry;
+    HANDLE search = FindFirstFileW(wide, &entry);
+    error = (fmk_os_error)GetLastError();
+    free(wide);
+    if (search == INVALID_HANDLE_VALUE) {
+        return error;
+    }
+    do {
+        char *name = narrow(entry.cFileName);
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0) {
+            visit(user, name, kind_of(&entry));
+        }
+        free(name);
+    } while (FindNextFileW(search, &entry));
+    error = (fmk_os_error)GetLastError();
+    FindClose(search);
+    return error == ERROR_NO_MORE_FILES ? 0 : error;
+}
+
 char *platform_get_variable(const char *name)
 {
     wchar_t *wide_name = widen(name, -1);

@@ -1,0 +1,91 @@
+/* Chooses and describes the report that stands for a bucket. */
+#include "tools/faultmark/triage/example.h"
+
+#include "core/report/command.h"
+#include "core/report/outline.h"
+#include "core/report/shaders.h"
+#include "core/report/text.h"
+#include "tools/faultmark/cli.h"
+
+uint64_t triage_worth(const fmk_verdict *verdict)
+{
+    const fmk_incident *incident = verdict->incident;
+    const uint32_t suspects = FMK_LENGTH(verdict->suspects);
+    /* Each outweighs all that follow it. */
+    const bool merits[] = {
+        incident->damaged_sections == 0, incident->run.trigger != FMK_TRIGGER_STALL,
+        !fmk_outline_is_a_log(verdict),  suspects > 0,
+        verdict->fault.present,
+    };
+    uint64_t worth = 0;
+    for (size_t i = 0; i < FMK_COUNT(merits); i++) {
+        worth = worth << 1 | merits[i];
+    }
+    worth = worth << 32 | (UINT32_MAX - suspects);
+    return worth << 8 | FMK_MIN(FMK_LENGTH(incident->findings), UINT8_MAX);
+}
+
+static const char *keep(triage_example *example, const char *text)
+{
+    return fmk_arena_text(&example->arena, text, strlen(text));
+}
+
+static void describe_suspect(triage_example *example, const fmk_verdict *verdict)
+{
+    const fmk_command *command = &verdict->commands.items[verdict->suspects.items[0].command];
+    example->command = keep(example, fmk_command_name(command));
+    const fmk_incident_object *pipeline =
+        fmk_command_object(verdict, command, FMK_OBJECT_PIPELINE, command->pipeline);
+    example->pipeline = pipeline && *pipeline->name ? keep(example, pipeline->name) : NULL;
+
+    const char *names[FMK_MAX_SCOPE_DEPTH];
+    const uint32_t depth = fmk_scope_path(verdict, command->scope, names);
+    for (uint32_t i = 0; i < depth; i++) {
+        const char *name = keep(example, names[i]);
+        FMK_PUSH(example->scopes, &name);
+    }
+    fmk_shader_walk walk = {.verdict = verdict, .command = command};
+    for (fmk_shader shader; fmk_command_next_shader(&walk, &shader);) {
+        shader.entry_point = keep(example, shader.entry_point);
+        shader.name = keep(example, shader.name);
+        FMK_PUSH(example->shaders, &shader);
+    }
+}
+
+static bool is_better(const triage_example *offered, const triage_example *held)
+{
+    if (!held->path || offered->worth != held->worth) {
+        return !held->path || offered->worth > held->worth;
+    }
+    const int order = strcmp(offered->path, held->path);
+    return order ? order < 0 : offered->line < held->line;
+}
+
+void triage_example_offer(triage_example *example, const fmk_verdict *verdict, const char *path,
+                          uint64_t line)
+{
+    const triage_example offered = {.path = path, .line = line, .worth = triage_worth(verdict)};
+    if (!is_better(&offered, example)) {
+        return;
+    }
+    triage_example_free(example);
+    *example = offered;
+    if (FMK_LENGTH(verdict->suspects)) {
+        describe_suspect(example, verdict);
+    }
+    fmk_buffer summary = {0};
+    fmk_text_summary(verdict, &summary);
+    example->summary = fmk_arena_text(&example->arena, summary.bytes, summary.size);
+    if (summary.failed || example->arena.failed || example->scopes.buffer.failed ||
+        example->shaders.buffer.failed) {
+        cli_out_of_memory();
+    }
+    fmk_buffer_free(&summary);
+}
+
+void triage_example_free(triage_example *example)
+{
+    fmk_buffer_free(&example->scopes.buffer);
+    fmk_buffer_free(&example->shaders.buffer);
+    fmk_arena_free(&example->arena);
+}
