@@ -8,11 +8,17 @@ enum {
     MAX_MEMORY_BARRIERS = 16,
 };
 
-static fmk_dependency dependency_of(VkPipelineStageFlags2 source, VkPipelineStageFlags2 destination,
-                                    VkDependencyFlags flags)
+/* Applications repeat their barriers, so each command buffer remembers its last conversion. */
+FMK_INLINE fmk_dependency dependency_of(fmk_vk_last_barrier *last, VkPipelineStageFlags2 source,
+                                        VkPipelineStageFlags2 destination, VkDependencyFlags flags)
 {
-    fmk_dependency dependency = {fmk_vk_source_stages(source),
-                                 fmk_vk_destination_stages(destination)};
+    if (last->source != source || last->destination != destination) {
+        *last = (fmk_vk_last_barrier){
+            source,
+            destination,
+            {fmk_vk_source_stages(source), fmk_vk_destination_stages(destination)}};
+    }
+    fmk_dependency dependency = last->dependency;
     /* By region, a fragment waits only for those at its own place. */
     if (flags & VK_DEPENDENCY_BY_REGION_BIT) {
         dependency.destination &= (fmk_stages) ~(FMK_STAGE_DEPTH | FMK_STAGE_COLOR);
@@ -28,7 +34,8 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdPipelineBarrier(
     uint32_t imageMemoryBarrierCount, const VkImageMemoryBarrier *pImageMemoryBarriers)
 {
     fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_dependency dependency = dependency_of(srcStageMask, dstStageMask, dependencyFlags);
+    fmk_dependency dependency =
+        dependency_of(&commands->last_barrier, srcStageMask, dstStageMask, dependencyFlags);
     const fmk_widening widening = fmk_list_before_barrier(&commands->list, dependency);
     if (widening.source && !(dependency.source & FMK_STAGE_MARKER)) {
         srcStageMask |= VK_PIPELINE_STAGE_TRANSFER_BIT;
@@ -51,23 +58,22 @@ typedef struct gathered {
     VkDependencyFlags flags;
     VkPipelineStageFlags2 sources;
     VkPipelineStageFlags2 destinations;
-    VkPipelineStageFlags2 last_source;
-    VkPipelineStageFlags2 last_destination;
+    fmk_vk_last_barrier *last;
     fmk_dependency dependencies[MAX_DEPENDENCIES + 2];
     uint32_t count;
 } gathered;
 
 static void gather(gathered *all, VkPipelineStageFlags2 source, VkPipelineStageFlags2 destination)
 {
-    const bool repeats = source == all->last_source && destination == all->last_destination;
+    const bool repeats =
+        all->count && source == all->last->source && destination == all->last->destination;
     if (repeats || all->count == MAX_DEPENDENCIES) {
         return;
     }
-    all->last_source = source;
-    all->last_destination = destination;
+
     all->sources |= source & ~VK_PIPELINE_STAGE_2_HOST_BIT;
     all->destinations |= destination & ~VK_PIPELINE_STAGE_2_HOST_BIT;
-    all->dependencies[all->count++] = dependency_of(source, destination, all->flags);
+    all->dependencies[all->count++] = dependency_of(all->last, source, destination, all->flags);
 }
 
 /* A transfer between queue families has only one of its two scopes here, so it is left out. */
@@ -93,7 +99,7 @@ static void gather_all(gathered *all, const VkDependencyInfo *info)
 static VkMemoryBarrier2 add_dependency(gathered *all, VkPipelineStageFlags2 source,
                                        VkPipelineStageFlags2 destination)
 {
-    all->dependencies[all->count++] = dependency_of(source, destination, all->flags);
+    all->dependencies[all->count++] = dependency_of(all->last, source, destination, all->flags);
     return (VkMemoryBarrier2){
         .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2,
         .srcStageMask = source,
@@ -105,19 +111,19 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdPipelineBarrier2(VkCommandBuffer commandBuf
                                                       const VkDependencyInfo *pDependencyInfo)
 {
     fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    gathered all = {.flags = pDependencyInfo->dependencyFlags};
+    gathered all = {.last = &commands->last_barrier, .flags = pDependencyInfo->dependencyFlags};
     gather_all(&all, pDependencyInfo);
     fmk_widening widening = {0};
     if (pDependencyInfo->memoryBarrierCount <= MAX_MEMORY_BARRIERS) {
-        widening = fmk_list_before_barrier(&commands->list,
-                                           dependency_of(all.sources, all.destinations, all.flags));
+        widening = fmk_list_before_barrier(
+            &commands->list, dependency_of(all.last, all.sources, all.destinations, all.flags));
     }
 
     /* The application's structures stay as they are, and ours go beside them. */
     VkDependencyInfo info = *pDependencyInfo;
     VkMemoryBarrier2 barriers[MAX_MEMORY_BARRIERS + 2];
     if (widening.source || widening.destination) {
-        fmk_copy_any(barriers, info.pMemoryBarriers, info.memoryBarrierCount * sizeof *barriers);
+        fmk_copy_short(barriers, info.pMemoryBarriers, info.memoryBarrierCount * sizeof *barriers);
         info.pMemoryBarriers = barriers;
     }
     if (widening.source) {

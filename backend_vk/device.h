@@ -13,6 +13,12 @@
 
 typedef struct fmk_vk_device fmk_vk_device;
 
+typedef struct fmk_vk_last_barrier {
+    VkPipelineStageFlags2 source;
+    VkPipelineStageFlags2 destination;
+    fmk_dependency dependency;
+} fmk_vk_last_barrier;
+
 /* A command buffer. */
 typedef struct fmk_vk_commands {
     fmk_list list; /* first, so that the core's callbacks lead here */
@@ -21,6 +27,7 @@ typedef struct fmk_vk_commands {
     struct fmk_vk_pool *pool;
     struct fmk_vk_commands *prev; /* in its pool, or among its queue's own */
     struct fmk_vk_commands *next;
+    fmk_vk_last_barrier last_barrier;
     bool is_secondary;
     bool is_named;
     bool suspends; /* the dynamic render pass that it is in */

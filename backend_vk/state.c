@@ -18,12 +18,27 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindPipeline(VkCommandBuffer commandBuffer,
     commands->device->next.CmdBindPipeline(commandBuffer, pipelineBindPoint, pipeline);
 }
 
+static FMK_NOINLINE void push_slowly(VkCommandBuffer handle, VkPipelineLayout layout,
+                                     VkShaderStageFlags stages, uint32_t offset, uint32_t size,
+                                     const void *values)
+{
+    fmk_vk_commands *commands = fmk_vk_commands_of(handle);
+    fmk_list_push(&commands->list, offset, values, size);
+    commands->device->next.CmdPushConstants(handle, layout, stages, offset, size, values);
+}
+
+/* The usual case makes no call but the last, so its six arguments stay in their registers. */
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdPushConstants(VkCommandBuffer commandBuffer,
                                                    VkPipelineLayout layout,
                                                    VkShaderStageFlags stageFlags, uint32_t offset,
                                                    uint32_t size, const void *pValues)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
+    fmk_vk_commands *commands = fmk_vk_find_quickly(commandBuffer);
+    if (FMK_UNLIKELY(!commands || size / 4 > FMK_RECORD_MAX_WORDS ||
+                     !fmk_list_fits(&commands->list, size / 4))) {
+        push_slowly(commandBuffer, layout, stageFlags, offset, size, pValues);
+        return;
+    }
     fmk_list_push(&commands->list, offset, pValues, size);
     commands->device->next.CmdPushConstants(commandBuffer, layout, stageFlags, offset, size,
                                             pValues);

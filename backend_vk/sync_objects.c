@@ -149,11 +149,8 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdResetEvent2(VkCommandBuffer commandBuffer, 
 
 static void record_wait(fmk_vk_commands *commands, VkEvent event, VkPipelineStageFlags2 destination)
 {
-    /* Inside a render pass a wait holds only its own subpass. */
-    if (!commands->list.placement.in_pass) {
-        fmk_list_append_handle(&commands->list, FMK_RECORD_EVENT_WAIT,
-                               fmk_vk_destination_stages(destination), FMK_VK_HANDLE(event));
-    }
+    fmk_list_wait_event(&commands->list, FMK_VK_HANDLE(event),
+                        fmk_vk_destination_stages(destination));
 }
 
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdWaitEvents(

@@ -8,13 +8,6 @@ enum {
     CLOSING_WORDS = 2
 };
 
-void fmk_copy_any(void *to, const void *from, size_t size)
-{
-    if (size) {
-        memcpy(to, from, size);
-    }
-}
-
 void fmk_list_init(fmk_list *list, fmk_device *device)
 {
     memset(list, 0, offsetof(fmk_list, open_scopes));

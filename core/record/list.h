@@ -42,7 +42,6 @@ typedef struct fmk_placement {
     bool in_video;
     bool pass_unproven;
     bool watches_scopes;
-    bool labelled;
     bool scope_changed;
     bool marker_owed; /* the barrier at `owed_at` would hold one, but the ration gave it none */
     uint8_t pass_flags;
@@ -112,8 +111,11 @@ bool fmk_list_is_pending(const fmk_list *list);
 /* Makes room, or drops the record by returning scratch memory. */
 uint32_t *fmk_list_append_slowly(fmk_list *list, uint32_t header);
 
-/* memcpy, where the compiler cannot see the size's bounds and choose a slow inline loop for it. */
-void fmk_copy_any(void *to, const void *from, size_t size);
+FMK_INLINE bool fmk_list_fits(const fmk_list *list, uint32_t payload_words)
+{
+    return (uintptr_t)list->cursor + (1 + payload_words) * sizeof(uint32_t) <=
+           (uintptr_t)list->limit;
+}
 
 /* Appends a record, and returns its payload for the caller to fill. */
 FMK_INLINE uint32_t *fmk_list_append(fmk_list *list, fmk_record_type type, uint32_t words,
@@ -121,7 +123,7 @@ FMK_INLINE uint32_t *fmk_list_append(fmk_list *list, fmk_record_type type, uint3
 {
     const uint32_t header = fmk_record_header(type, words, detail);
     uint32_t *record = list->cursor;
-    if (FMK_UNLIKELY((uintptr_t)record + (1 + words) * sizeof *record > (uintptr_t)list->limit)) {
+    if (FMK_UNLIKELY(!fmk_list_fits(list, words))) {
         return fmk_list_append_slowly(list, header);
     }
     *record = header;
@@ -146,18 +148,28 @@ FMK_INLINE void fmk_list_bind(fmk_list *list, uint32_t place, uint64_t handle)
     }
 }
 
-/* memcpy. Most names and push constants take two moves, and a call would cost several times that.
- */
+/* memcpy for names and push constants. Most take two moves, and a call would cost several times
+ * that in the registers that it makes a hook save. */
 FMK_INLINE void fmk_copy_short(void *to, const void *from, size_t size)
 {
-    if (size >= 16 && size <= 32) {
-        memcpy(to, from, 16);
-        memcpy((uint8_t *)to + size - 16, (const uint8_t *)from + size - 16, 16);
-    } else if (size >= 8 && size < 16) {
-        memcpy(to, from, 8);
-        memcpy((uint8_t *)to + size - 8, (const uint8_t *)from + size - 8, 8);
-    } else {
-        fmk_copy_any(to, from, size);
+    uint8_t *out = to;
+    const uint8_t *in = from;
+    if (size >= 16) {
+        memcpy(out, in, 16);
+        memcpy(out + size - 16, in + size - 16, 16);
+        for (size_t at = 16; FMK_UNLIKELY(at + 16 < size); at += 16) {
+            memcpy(out + at, in + at, 16);
+        }
+    } else if (size >= 8) {
+        memcpy(out, in, 8);
+        memcpy(out + size - 8, in + size - 8, 8);
+    } else if (size >= 4) {
+        memcpy(out, in, 4);
+        memcpy(out + size - 4, in + size - 4, 4);
+    } else if (size) {
+        out[0] = in[0];
+        out[size / 2] = in[size / 2];
+        out[size - 1] = in[size - 1];
     }
 }
 
@@ -165,7 +177,8 @@ FMK_INLINE void fmk_copy_short(void *to, const void *from, size_t size)
 FMK_INLINE void fmk_list_push(fmk_list *list, uint32_t offset_bytes, const void *bytes,
                               uint32_t size)
 {
-    const uint32_t words = FMK_MIN(size / 4, (uint32_t)FMK_RECORD_MAX_WORDS);
+    const uint32_t words =
+        FMK_UNLIKELY(size / 4 > FMK_RECORD_MAX_WORDS) ? FMK_RECORD_MAX_WORDS : size / 4;
     uint32_t *payload = fmk_list_append(list, FMK_RECORD_PUSH, words, offset_bytes);
     fmk_copy_short(payload, bytes, words * sizeof *payload);
 }

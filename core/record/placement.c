@@ -277,10 +277,10 @@ fmk_widening fmk_list_before_barrier(fmk_list *list, fmk_dependency barrier)
     }
     const bool delays_geometry =
         plan_of(list)->tiler && (barrier.destination & FMK_STAGES_GEOMETRY);
-    /* Among scopes the marker may be wanted later, if this turns out to be its scope's last. */
+    /* Even past the ration a marker may be wanted later, if this turns out to end a pass. */
     return (fmk_widening){
         .source = (barrier.destination & ~at->gated) && !delays_geometry,
-        .destination = (barrier.source & at->unproven) && (at->labelled || is_within_ration(list)),
+        .destination = barrier.source & at->unproven,
     };
 }
 
@@ -317,6 +317,19 @@ void fmk_list_after_barrier(fmk_list *list, const fmk_dependency *dependencies, 
     schedule(list);
 }
 
+void fmk_list_wait_event(fmk_list *list, uint64_t event, fmk_stages held)
+{
+    /* Inside a render pass a wait holds only its own subpass. */
+    if (list->placement.in_pass) {
+        return;
+    }
+    /* An exact action's proof must not wait behind an event that may never be set. */
+    if (list->placement.must_isolate && is_open_ground(&list->placement)) {
+        isolate(list, list->action_count);
+    }
+    fmk_list_append_handle(list, FMK_RECORD_EVENT_WAIT, held, event);
+}
+
 /* ---- Render passes ---- */
 
 static void set_in_pass(fmk_list *list, bool in_pass)
@@ -337,7 +350,8 @@ static void mark_before_pass(fmk_list *list)
     if (at->exact || at->must_isolate) {
         isolate(list, list->action_count);
         at->isolated = at->exact;
-    } else if (owes_marker_now(at)) {
+    } else if (at->marker_owed) {
+        /* A scope may begin inside the pass, where it is too late. */
         pay_owed_marker(list, list->action_count);
     } else if (at->pass_unproven) {
         /* No barrier came since the last pass, and a fill proves nothing without one. */
@@ -402,7 +416,7 @@ void fmk_list_set_exact(fmk_list *list, bool exact)
 
 void fmk_place_scope_change(fmk_list *list)
 {
-    list->placement.labelled = true;
+
     list->placement.scope_changed = true;
     if (FMK_UNLIKELY(list->focus)) {
         fmk_focus_follow_scopes(list);

@@ -43,6 +43,9 @@ void fmk_list_set_obstacle(fmk_list *list, fmk_obstacle obstacle);
 /* Whether only a split can tell a render pass's draws apart on this device. */
 bool fmk_device_needs_splits(const fmk_device *device);
 
+/* Call it before a wait for an event is forwarded. `held` are the stages that it holds. */
+void fmk_list_wait_event(fmk_list *list, uint64_t event, fmk_stages held);
+
 /* Markers are illegal inside a video coding scope. */
 void fmk_list_set_in_video(fmk_list *list, bool in_video);
 /* Changes the precision from the next action on. What is in focus stays exact. */

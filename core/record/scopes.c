@@ -135,7 +135,7 @@ static void copy_record(rebuild *work, const uint32_t *record)
     const uint32_t words = fmk_record_words(record[0]);
     uint32_t *payload =
         fmk_list_append(&work->list, FMK_RECORD_SCOPE_BEGIN, words, fmk_record_detail(record[0]));
-    fmk_copy_any(payload, record + 1, words * sizeof *payload);
+    fmk_copy_short(payload, record + 1, words * sizeof *payload);
 }
 
 static void keep_old(rebuild *work, uint32_t first, uint32_t count)

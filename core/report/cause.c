@@ -208,7 +208,7 @@ static bool find_stalled_work(fmk_verdict *verdict)
         const uint32_t still_ms = lane->queue->state.still_ms;
         if (still_ms >= verdict->incident->run.stall_ms &&
             has_state(verdict, lane, FMK_STATE_SUSPECT)) {
-            fmk_add_reason(verdict, "The %s made no progress for %.1f s.", lane->name,
+            fmk_add_reason(verdict, "The %s made no progress for %.3g s.", lane->name,
                            seconds(still_ms));
             found = true;
         }
@@ -241,7 +241,7 @@ static bool find_slow_work(fmk_verdict *verdict)
         }
         if (submission) {
             fmk_add_reason(verdict,
-                           "Submission %u on the %s had run for %.1f s and was still advancing, at "
+                           "Submission %u on the %s had run for %.3g s and was still advancing, at "
                            "%.1f commands a second.",
                            submission, lane->name, seconds(state->watched_ms),
                            finished / seconds(FMK_MAX(state->watched_ms, 1u)));
@@ -258,7 +258,7 @@ static bool find_blockage(fmk_verdict *verdict)
         const fmk_wait *wait = &verdict->waits.items[i];
         const fmk_lane *lane = &verdict->lanes.items[wait->lane];
         if (lane->blocked && is_stalled(verdict) && wait->outcome != FMK_WAIT_BEHIND_WORK) {
-            fmk_add_reason(verdict, "The %s stood at a wait for %.1f s. No command was stuck.",
+            fmk_add_reason(verdict, "The %s stood at a wait for %.3g s. No command was stuck.",
                            lane->name, seconds(lane->queue->state.still_ms));
             return true;
         }
@@ -269,7 +269,7 @@ static bool find_blockage(fmk_verdict *verdict)
 static bool find_hang(fmk_verdict *verdict)
 {
     if (is_stalled(verdict)) {
-        fmk_add_reason(verdict, "Submitted work made no progress for %.1f s.",
+        fmk_add_reason(verdict, "Submitted work made no progress for %.3g s.",
                        seconds(verdict->incident->run.stall_ms));
         return true;
     }

@@ -7,3 +7,11 @@ target_link_libraries(fmk_vk_harness PUBLIC fmk_vk fmk_sim fmk_test_support)
 fmk_add_test(verdict_property_test SOURCES verdict_property_test.c LIBRARIES fmk_vk_harness)
 fmk_add_test(field_cases_test SOURCES field_cases_test.c LIBRARIES fmk_vk_harness LABELS threads)
 fmk_add_test(watchdog_test SOURCES watchdog_test.c LIBRARIES fmk_vk_harness LABELS threads)
+
+if(TARGET fmk_vkapp)
+    set(shaders ${PROJECT_SOURCE_DIR}/tools/bench/shaders)
+    fmk_add_test(locate_test SOURCES locate_test.c LIBRARIES fmk_vk fmk_vkapp)
+    fmk_add_shaders(locate_test ${shaders}/spin.comp ${shaders}/spin.frag ${shaders}/tile.vert)
+    # The loader unloads the driver, whose memory then looks leaked.
+    set_tests_properties(locate_test PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+endif()

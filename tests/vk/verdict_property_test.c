@@ -100,6 +100,23 @@ static bool is_within_bounds(const trial *self, const script_step *step)
     return proves_draws ? step->within_exact : step->within_exact_by_pass;
 }
 
+/* At light, the next marker after a finished command can lie behind a wait for an event. */
+static bool is_proven_behind_event(const trial *self, const fmk_command *command)
+{
+    const fmk_incident_recording *recording =
+        self->verdict->executions.items[command->execution].recording;
+    bool after_command = false;
+    for (uint32_t i = 0; self->precision == FMK_PRECISION_LIGHT && i < recording->row.word_count;
+         i += 1 + fmk_record_words(recording->words[i])) {
+        const fmk_record_type type = fmk_record_type_of(recording->words[i]);
+        after_command |= &recording->words[i] == command->record;
+        if (after_command && (type == FMK_RECORD_EVENT_WAIT || type > FMK_RECORD_MARKER_START)) {
+            return type == FMK_RECORD_EVENT_WAIT;
+        }
+    }
+    return false;
+}
+
 static void check_command(trial *self, lane_check *lane, const script_step *step,
                           const fmk_command *command)
 {
@@ -115,7 +132,7 @@ static void check_command(trial *self, lane_check *lane, const script_step *step
         fail_trial(self, "is called queued", step);
     }
     if (command->state == FMK_STATE_SUSPECT && is_intact(self) && !lane->is_coarse &&
-        !is_within_bounds(self, step)) {
+        !is_within_bounds(self, step) && !is_proven_behind_event(self, command)) {
         fail_trial(self, "is a suspect beyond the bounds", step);
     }
     if (step->is_culprit) {
@@ -138,9 +155,12 @@ static bool is_coarse(const fmk_verdict *verdict, const fmk_lane *lane)
             return true;
         }
     }
-    for (uint32_t i = 0; i < lane->queue->entry_count; i++) {
+    uint32_t pending_submission = UINT32_MAX;
+    for (uint32_t i = lane->queue->entry_count; i-- > 0;) {
         const fmk_entry *entry = &lane->queue->entries[i];
-        if (entry->kind == FMK_ENTRY_WAIT && !(entry->flags & FMK_ENTRY_RETIRED) &&
+        pending_submission =
+            entry->flags & FMK_ENTRY_RETIRED ? pending_submission : entry->submission;
+        if (entry->kind == FMK_ENTRY_WAIT && entry->submission >= pending_submission &&
             entry->stages != FMK_STAGES_ALL) {
             return true;
         }
