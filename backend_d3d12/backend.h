@@ -65,7 +65,11 @@ typedef struct fmk_d3d12_recorder {
     fmk_d3d12_tag tag;
     ID3D12GraphicsCommandList *native;
     ID3D12GraphicsCommandList2 *immediate; /* null if its markers are copies */
-    D3D12_GPU_VIRTUAL_ADDRESS words_address;
+    /* The method, and its last argument. Keeping them makes a scope's marker a short tail call. */
+    void(STDMETHODCALLTYPE *write_immediate)(ID3D12GraphicsCommandList2 *list, UINT count,
+                                             const D3D12_WRITEBUFFERIMMEDIATE_PARAMETER *writes,
+                                             const D3D12_WRITEBUFFERIMMEDIATE_MODE *modes);
+    D3D12_WRITEBUFFERIMMEDIATE_PARAMETER write;
     uint32_t pass_flags;
     fmk_list list;
 } fmk_d3d12_recorder;

@@ -14,20 +14,19 @@ static const D3D12_WRITEBUFFERIMMEDIATE_MODE marker_in = D3D12_WRITEBUFFERIMMEDI
 static const D3D12_WRITEBUFFERIMMEDIATE_MODE marker_out =
     D3D12_WRITEBUFFERIMMEDIATE_MODE_MARKER_OUT;
 
-FMK_INLINE void write_immediate(const fmk_d3d12_recorder *recorder, uint32_t word,
+FMK_INLINE void write_immediate(const fmk_d3d12_recorder *recorder,
                                 const D3D12_WRITEBUFFERIMMEDIATE_MODE *mode)
 {
-    D3D12_WRITEBUFFERIMMEDIATE_PARAMETER write;
-    write.Dest = recorder->words_address + word * sizeof(uint32_t);
-    write.Value = recorder->list.stamp;
-    ID3D12GraphicsCommandList2_WriteBufferImmediate(recorder->immediate, 1, &write, mode);
+    recorder->write_immediate(recorder->immediate, 1, &recorder->write, mode);
 }
 
 void fmk_d3d12_write_marker(fmk_list *list, fmk_record_type type, uint32_t word)
 {
-    const fmk_d3d12_recorder *recorder = recorder_of(list);
+    fmk_d3d12_recorder *recorder = recorder_of(list);
     if (recorder->immediate) {
-        write_immediate(recorder, word, type == FMK_RECORD_MARKER_START ? &marker_in : &marker_out);
+        recorder->write.Dest = recorder->tag.device->words.address + word * sizeof(uint32_t);
+        recorder->write.Value = list->stamp;
+        write_immediate(recorder, type == FMK_RECORD_MARKER_START ? &marker_in : &marker_out);
     } else {
         fmk_d3d12_copy_stamp(&recorder->tag.device->words, recorder->native, word, list->stamp);
     }
@@ -45,11 +44,11 @@ void fmk_d3d12_write_barrier(fmk_list *list)
 
 static void on_label(fmk_list *list, const uint32_t *record)
 {
-    const uint32_t word = fmk_opaque_quick_label(list);
-    if (FMK_UNLIKELY(!word)) {
-        fmk_opaque_label(list, record);
+    if (fmk_opaque_quick_label(list)) {
+        recorder_of(list)->write.Dest += sizeof(uint32_t);
+        write_immediate(recorder_of(list), &marker_in);
     } else {
-        write_immediate(recorder_of(list), word, &marker_in);
+        fmk_opaque_label(list, record);
     }
 }
 
@@ -69,7 +68,8 @@ bool fmk_d3d12_recorder_bind(fmk_d3d12_recorder *recorder, ID3D12GraphicsCommand
         (uint32_t)type <= D3D12_COMMAND_LIST_TYPE_COPY && (words->immediate_types >> type & 1);
     recorder->native = native;
     recorder->immediate = has_immediate ? fmk_com_borrow(native, &fmk_iid_list2) : NULL;
-    recorder->words_address = words->address;
+    recorder->write_immediate =
+        recorder->immediate ? recorder->immediate->lpVtbl->WriteBufferImmediate : NULL;
     return recorder->immediate || words->copies_land;
 }
 

@@ -11,7 +11,7 @@ enum {
     /* An application that tells of no barrier gets proof where its scopes end: this many times in
      * a list, and then once in a run of this many markers. Copies have the same ration. */
     UNRATIONED_PROOFS = 32,
-    RATION_MARKERS = 64,
+    RATION_MARKERS = 128,
     RATION_COPIES = 8,
     ACTIONS_PER_PAGE = 64,
 };
@@ -43,9 +43,9 @@ static uint32_t markers_to_proof(const fmk_list *list)
 static void allow_quick_labels(fmk_list *list)
 {
     const fmk_placement *at = &list->placement;
-    const bool is_usual = can_mark(list) && at->start_stride && !at->exact;
-    const uint32_t end = FMK_MIN(list->end_word, list->next_word + markers_to_proof(list));
-    list->quick_end_word = is_usual ? end : 0;
+    const bool is_usual = can_mark(list) && at->start_stride && !at->exact && !list->focus;
+    const uint32_t proof_word = list->next_word + markers_to_proof(list);
+    list->quick_end_word = is_usual ? FMK_MIN(list->end_word, proof_word) : 0;
 }
 
 static void lose_anchor(fmk_list *list)
@@ -96,8 +96,24 @@ static void mark_boundary(fmk_list *list, bool wants_proof)
     }
 }
 
+/* Work in focus is fenced off on both sides. */
+static void follow_focus(fmk_list *list)
+{
+    fmk_placement *at = &list->placement;
+    const bool was_exact = at->exact;
+    fmk_place_scope_change(list);
+    const bool is_exact = at->exact;
+    at->exact = was_exact || is_exact;
+    mark_boundary(list, false);
+    at->exact = is_exact;
+}
+
 void fmk_opaque_label(fmk_list *list, const uint32_t *record)
 {
+    if (list->focus && fmk_record_type_of(record[0]) != FMK_RECORD_MARK) {
+        follow_focus(list);
+        return;
+    }
     /* A copy inside a render pass that we were not told of would be an invalid call. */
     const bool ends_work = fmk_record_type_of(record[0]) != FMK_RECORD_SCOPE_BEGIN;
     mark_boundary(list, ends_work && !(list->flags & FMK_LIST_COPIES) && !markers_to_proof(list));

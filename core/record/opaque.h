@@ -25,18 +25,19 @@ void fmk_opaque_close(fmk_list *list);
 /* Writes whatever marker is due after a scope or mark record. */
 void fmk_opaque_label(fmk_list *list, const uint32_t *record);
 
-/* The usual case of that, for a backend to inline: records a START marker, and returns the word
- * that the caller must now have written. Zero if it has to call fmk_opaque_label instead. */
-FMK_INLINE uint32_t fmk_opaque_quick_label(fmk_list *list)
+/* The usual case of that, for a backend to inline: records a START marker, which the caller must
+ * now write to the word after the last marker's. False if it has to call fmk_opaque_label instead.
+ */
+FMK_INLINE bool fmk_opaque_quick_label(fmk_list *list)
 {
-    const uint32_t word = list->next_word;
-    if (FMK_UNLIKELY(word >= list->quick_end_word || list->cursor >= list->limit)) {
-        return 0;
+    const uint32_t next = list->next_word;
+    if (FMK_UNLIKELY(next >= list->quick_end_word || list->cursor >= list->limit)) {
+        return false;
     }
-    *list->cursor++ = fmk_record_header(FMK_RECORD_MARKER_START, 0, word);
-    list->next_word = word + 1;
+    *list->cursor++ = fmk_record_header(FMK_RECORD_MARKER_START, 0, next);
+    list->next_word = next + 1;
     list->marker_count++;
-    return word;
+    return true;
 }
 
 /* Call these after a barrier, before a pass begins, after it has ended, and before a bind or a

@@ -1,13 +1,42 @@
-/* Takes fillers out of a verdict once they are cleared. An opaque list has one between any two of
- * its scopes, and most hold nothing, so they would only bury the work that has a name. */
+/* Takes the fillers that say nothing out of a verdict. An opaque list has one between any two of
+ * its scopes, and most are empty, so they would bury the work that has a name. Those that are
+ * cleared go, and one stands for the rest of its scope. */
 #include "core/report/timeline.h"
 
 #include "core/report/command.h"
 
-static bool is_dropped(const fmk_command *command)
+/* What is known of the commands that came before, to tell whether a filler adds anything. */
+typedef struct sieve {
+    const fmk_verdict *verdict;
+    uint32_t *possible_before; /* for each index, how many possible commands that are no fillers */
+    uint8_t *shown_states;     /* a bit for each state of a filler that stays: for each scope, and
+                                * then for each execution's work outside scopes */
+} sieve;
+
+static bool stays(const sieve *self, const fmk_command *command)
 {
-    return fmk_command_is_filler(command) &&
-           (command->state == FMK_STATE_FINISHED || command->state == FMK_STATE_QUEUED);
+    const fmk_verdict *verdict = self->verdict;
+    if (!fmk_command_is_filler(command)) {
+        return true;
+    }
+    if (command->state == FMK_STATE_FINISHED || command->state == FMK_STATE_QUEUED) {
+        return false;
+    }
+    const fmk_execution *execution = &verdict->executions.items[command->execution];
+    uint32_t place = FMK_LENGTH(verdict->scopes) + command->execution;
+    uint32_t first = execution->first_command;
+    uint32_t count = execution->command_count;
+    if (command->scope != FMK_NONE) {
+        place = command->scope;
+        first = verdict->scopes.items[place].first_command;
+        count = verdict->scopes.items[place].command_count;
+    }
+    const bool is_in_doubt_anyway =
+        command->state == FMK_STATE_POSSIBLE &&
+        self->possible_before[first + count] > self->possible_before[first];
+    const bool is_shown = self->shown_states[place] >> command->state & 1;
+    self->shown_states[place] |= (uint8_t)(1 << command->state);
+    return !is_in_doubt_anyway && !is_shown;
 }
 
 /* `kept_before` has, for each old index, how many commands before it stay. */
@@ -52,23 +81,40 @@ static void move_references(fmk_timeline *timeline, const uint32_t *kept_before)
     }
 }
 
+static bool has_fillers(const fmk_verdict *verdict)
+{
+    for (uint32_t i = 0; i < FMK_LENGTH(verdict->commands); i++) {
+        if (fmk_command_is_filler(&verdict->commands.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void fmk_drop_fillers(fmk_timeline *timeline)
 {
     fmk_verdict *verdict = timeline->verdict;
+    if (!has_fillers(verdict)) {
+        return;
+    }
     fmk_command *commands = verdict->commands.items;
     const uint32_t count = FMK_LENGTH(verdict->commands);
-    bool drops = false;
-    for (uint32_t i = 0; i < count && !drops; i++) {
-        drops = is_dropped(&commands[i]);
-    }
-    uint32_t *kept_before =
-        drops ? fmk_arena_alloc(&verdict->arena, (count + 1) * sizeof *kept_before) : NULL;
-    if (!kept_before) {
+    const size_t table_bytes = (count + 1) * sizeof(uint32_t);
+    const size_t places = FMK_LENGTH(verdict->scopes) + FMK_LENGTH(verdict->executions);
+    const sieve self = {verdict, fmk_arena_alloc(&verdict->arena, table_bytes),
+                        fmk_arena_alloc(&verdict->arena, places)};
+    uint32_t *kept_before = fmk_arena_alloc(&verdict->arena, table_bytes);
+    if (!kept_before || !self.possible_before || !self.shown_states) {
         return;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const bool counts =
+            commands[i].state == FMK_STATE_POSSIBLE && !fmk_command_is_filler(&commands[i]);
+        self.possible_before[i + 1] = self.possible_before[i] + counts;
     }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (!is_dropped(&commands[i])) {
+        if (stays(&self, &commands[i])) {
             commands[kept++] = commands[i];
         }
         kept_before[i + 1] = kept;

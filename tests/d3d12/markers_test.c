@@ -25,6 +25,8 @@ static void barriers_bound_the_suspects(void **state)
     assert_int_equal(engine.verdict->cause, FMK_CAUSE_HANG);
     assert_string_equal(engine_suspect(0).text, CULL_TILES);
     assert_string_equal(engine_suspect(1).text, "Frame 4: (commands, if any)");
+    assert_string_equal(engine_suspect(2).text, "Frame 4/Lighting: (commands, if any)");
+    assert_string_equal(engine_suspect(3).text, "none");
     assert_int_equal(engine_count(FMK_STATE_FINISHED, "Frame 4/Geometry"), 2);
     /* Nothing in Direct3D holds later work behind a marker, but a later submission is held. */
     assert_int_equal(engine_count(FMK_STATE_POSSIBLE, "Frame 4/Lighting/Shade"), 1);
@@ -52,7 +54,7 @@ static void scopes_give_rationed_proof_without_barriers(void **state)
         engine_pass(many, "Draw", false);
     }
     engine_submit(many);
-    assert_in_range(mock.markers_out, 64, 128);
+    assert_in_range(mock.markers_out, 48, 96);
 
     submit_frame(false, true);
     engine_hang();
@@ -78,6 +80,19 @@ static void exact_isolates_a_mark(void **state)
     engine_hang();
     assert_string_equal(engine_suspect(0).text, "Shadows@2: (commands)");
     assert_string_equal(engine_suspect(1).text, "none");
+}
+
+static void focus_is_exact_only_in_its_scope(void **state)
+{
+    setenv("FAULTMARK_FOCUS_SCOPES", "CullTiles", 1);
+    engine_start(state, engine_desktop(0));
+    unsetenv("FAULTMARK_FOCUS_SCOPES");
+
+    submit_frame(true, true);
+    engine_hang();
+    assert_string_equal(engine_suspect(0).text, CULL_TILES);
+    assert_string_equal(engine_suspect(1).text, "none");
+    assert_int_equal(mock.uav_barriers, 2);
 }
 
 static void work_between_scopes_stays_a_suspect(void **state)
@@ -437,6 +452,7 @@ int main(void)
         ENGINE_TEST(proof_goes_only_to_barriers_once_they_are_told),
         ENGINE_TEST(scopes_give_rationed_proof_without_barriers),
         ENGINE_TEST(exact_isolates_a_mark),
+        ENGINE_TEST(focus_is_exact_only_in_its_scope),
         ENGINE_TEST(work_between_scopes_stays_a_suspect),
         ENGINE_TEST(a_writer_that_writes_nothing_is_replaced),
         ENGINE_TEST(each_type_of_list_gets_a_writer_that_it_has),

@@ -290,6 +290,7 @@ def parse_arguments():
         help="measure only the counts that have targets, and fail if one is missed",
     )
     mode.add_argument("--others-only", action="store_true", help="leave our layer out")
+    parser.add_argument("--scopes-only", action="store_true", help="count only begin and end pairs")
     arguments = parser.parse_args()
     if arguments.others_only and not arguments.layer:
         parser.error("--others-only needs a --layer")
@@ -313,10 +314,10 @@ def main():
     print_line("Added by the layer", letters, "Faultmark's target")
     with tempfile.TemporaryDirectory() as home:
         bench = Bench(build, home)
-        misses = print_counts(bench, TARGET_ROWS, layers)
+        misses = print_counts(bench, [] if arguments.scopes_only else TARGET_ROWS, layers)
         if not arguments.others_only:
             misses += print_counts(bench, SCOPE_ROWS, layers[:1])
-        if not arguments.check:
+        if not arguments.check and not arguments.scopes_only:
             print_counts(bench, OTHER_ROWS, layers)
             print_times(bench, layers)
     if arguments.check and misses:

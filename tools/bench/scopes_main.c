@@ -27,13 +27,16 @@ typedef enum name_kind {
 
 static void record_pairs(fmk_list *list, name_kind names, fmk_name interned)
 {
-    for (uint32_t i = 0; names == NAMES_TEXT && i < PAIRS_PER_BARRIER; i++) {
-        fmk_begin(list, "Shadow cascade 2");
-        fmk_end(list);
-    }
-    for (uint32_t i = 0; names == NAMES_INTERNED && i < PAIRS_PER_BARRIER; i++) {
-        fmk_begin_name(list, interned);
-        fmk_end(list);
+    if (names == NAMES_TEXT) {
+        for (uint32_t i = 0; i < PAIRS_PER_BARRIER; i++) {
+            fmk_begin(list, "Shadow cascade 2");
+            fmk_end(list);
+        }
+    } else if (names == NAMES_INTERNED) {
+        for (uint32_t i = 0; i < PAIRS_PER_BARRIER; i++) {
+            fmk_begin_name(list, interned);
+            fmk_end(list);
+        }
     }
 }
 
@@ -79,7 +82,7 @@ static void run_d3d12(name_kind names, fmk_name interned, uint32_t frames, bool 
     ID3D12GraphicsCommandList *commands = mock_create_list(D3D12_COMMAND_LIST_TYPE_DIRECT);
     fmk_d3d12_device *gpu;
     fmk_d3d12_attach(device, &gpu);
-    mock_stop_recording_markers();
+    const uint64_t *markers = mock_stop_recording_markers();
     for (uint32_t frame = 0; frame < frames; frame++) {
         fmk_list *list = fmk_d3d12_begin(gpu, commands, 0);
         for (uint32_t i = 0; i < PAIRS / PAIRS_PER_BARRIER; i++) {
@@ -89,7 +92,7 @@ static void run_d3d12(name_kind names, fmk_name interned, uint32_t frames, bool 
         check_recorded(list);
         fmk_d3d12_close(gpu, commands);
     }
-    printf("buffer_markers=%llu\n", (unsigned long long)mock.markers_in);
+    printf("buffer_markers=%llu\n", (unsigned long long)*markers);
     fmk_d3d12_detach(gpu);
     fmk_com_release(commands);
     fmk_com_release(device);

@@ -58,9 +58,11 @@ static void write_immediate(mock_object *self, UINT count,
     record(self, op);
 }
 
+static uint64_t unrecorded_markers;
+
 static void count_immediate(void)
 {
-    mock.markers_in++;
+    unrecorded_markers++;
 }
 
 /* Reads plain UTF-16, or pix3.h's blob with the type that has no arguments. */
@@ -155,9 +157,10 @@ static ID3D12GraphicsCommandList4Vtbl methods = {
     .EndRenderPass = (void *)end_pass,
 };
 
-void mock_stop_recording_markers(void)
+const uint64_t *mock_stop_recording_markers(void)
 {
     methods.WriteBufferImmediate = (void *)count_immediate;
+    return &unrecorded_markers;
 }
 
 ID3D12GraphicsCommandList *mock_create_list(D3D12_COMMAND_LIST_TYPE type)

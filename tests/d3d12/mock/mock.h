@@ -117,8 +117,8 @@ ID3D12Resource *mock_create_resource(const D3D12_RESOURCE_DESC *desc);
 
 /* Records an operation that the mock has no method for. */
 void mock_record(ID3D12GraphicsCommandList *list, uint32_t code, bool hangs);
-/* From here on WriteBufferImmediate only counts, for a benchmark. */
-void mock_stop_recording_markers(void);
+/* From here on WriteBufferImmediate only counts, for a benchmark. Returns its counter. */
+const uint64_t *mock_stop_recording_markers(void);
 /* Removes the device, and makes DRED's nodes. */
 void mock_remove(HRESULT reason);
 /* Memory of exactly this size, until the next mock_start. */
