@@ -32,6 +32,7 @@ struct fmk_d3d12_device {
     fmk_device *core;
     fmk_d3d12_words words;
     fmk_switch pix;
+    bool expects_dred;
     bool has_dred;
     const char *why_no_dred; /* if it is off, or should turn out to be */
 

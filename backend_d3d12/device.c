@@ -70,6 +70,7 @@ static bool claim(fmk_d3d12_device *device)
     if (is_free) {
         ID3D12Device_SetPrivateData(device->native, &attached_key, sizeof mark, &mark);
         process.attached_count++;
+        device->expects_dred = process.wants_dred;
         device->pix = process.flags & FMK_D3D12_PIX_EVENTS ? FMK_SWITCH_ON : FMK_SWITCH_AUTO;
         device->why_no_dred =
             process.enabled && !process.wants_dred
@@ -104,7 +105,8 @@ static void describe(fmk_d3d12_device *device)
     if (!device->has_dred) {
         fmk_line sentence;
         snprintf(sentence.text, sizeof sentence.text, "%s.", device->why_no_dred);
-        fmk_device_note(device->core, FMK_LOG_INFO, sentence.text);
+        const bool is_surprise = device->expects_dred && dred != E_NOINTERFACE;
+        fmk_device_note(device->core, is_surprise ? FMK_LOG_WARNING : FMK_LOG_INFO, sentence.text);
     }
 }
 

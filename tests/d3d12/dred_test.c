@@ -4,7 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/dump/reader.h"
 #include "core/dump/writer.h"
+#include "core/report/text.h"
+#include "tests/sim/random.h"
 
 #define CULL_TILES "Frame 4/Lighting/CullTiles: Dispatch"
 #define WIDE(text) ((const void *)u"" text)
@@ -288,6 +291,7 @@ static void enabling_too_late_is_said(void **state)
     engine_options options = engine_desktop(13);
     options.enables_late = true;
     engine_start(state, options);
+    assert_non_null(strstr(engine.warning.text, "DRED is off"));
     const fmk_d3d12_config config = {sizeof config, 0, mock_dred_settings()};
     assert_int_equal(fmk_d3d12_enable(&config), FMK_ERROR_STATE);
     submit_hanging_frame();
@@ -398,6 +402,54 @@ static void what_we_do_not_know_is_shown_by_number(void **state)
     assert_true(engine_says("DRED 2.7 is not known here"));
 }
 
+/* Changes an operation, a counter, a count or a kind. Small numbers are the ones with a meaning. */
+static void damage(fmk_finding *finding, sim_random *random)
+{
+    const uint32_t value = sim_below(random, 48);
+    const uint32_t words = finding->row.text_bytes / sizeof value;
+    if (words && !sim_one_in(random, 8)) {
+        memcpy((char *)finding->text + sim_below(random, words) * sizeof value, &value,
+               sizeof value);
+    } else if (sim_one_in(random, 2)) {
+        finding->row.detail = value - 1;
+    } else {
+        finding->row.kind = (uint16_t)(FMK_FINDING_DRED + value % 5);
+    }
+}
+
+static void damaged_findings_still_give_a_verdict(void **state)
+{
+    engine_options options = engine_desktop(13);
+    options.flags = FMK_D3D12_PIX_EVENTS;
+    engine_start(state, options);
+    submit_hanging_frame();
+    submit_hanging_frame();
+    const engine_list loose = plain_list();
+    BEGIN_EVENT(loose, "Loose");
+    engine_frame(loose, true, false);
+    execute_plainly(loose);
+    engine_hang();
+
+    sim_random random = {.seed = 1};
+    for (uint32_t round = 0; round < 500; round++) {
+        fmk_incident incident;
+        fmk_verdict verdict;
+        fmk_line problem;
+        fmk_buffer text = {0};
+        assert_int_equal(fmk_dump_read_file(engine.dump.text, &incident, &problem), FMK_OK);
+        for (uint32_t i = 0; i < round % 64; i++) {
+            damage(&incident.findings.items[sim_below(&random, FMK_LENGTH(incident.findings))],
+                   &random);
+        }
+        assert_int_equal(fmk_verdict_reach(&incident, &verdict, &problem), FMK_OK);
+        fmk_text_report(&verdict, &(fmk_text_options){.all = true}, &text);
+        assert_non_null(strstr((const char *)text.bytes, "graphics queue"));
+        fmk_buffer_free(&text);
+        fmk_verdict_free(&verdict);
+        fmk_incident_free(&incident);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -418,6 +470,7 @@ int main(void)
         ENGINE_TEST(forty_unordered_nodes_follow_our_journal),
         ENGINE_TEST(lists_that_were_only_executed_through_us_are_ordered),
         ENGINE_TEST(what_we_do_not_know_is_shown_by_number),
+        ENGINE_TEST(damaged_findings_still_give_a_verdict),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,11 +17,12 @@ static void on_dump(void *user, const char *path, const char *summary)
     fmk_os_event_raise(engine.dumped);
 }
 
-static void log_nothing(void *user, fmk_log_level level, const char *message)
+static void keep_warning(void *user, fmk_log_level level, const char *message)
 {
     (void)user;
-    (void)level;
-    (void)message;
+    if (level == FMK_LOG_WARNING) {
+        snprintf(engine.warning.text, sizeof engine.warning.text, "%s", message);
+    }
 }
 
 engine_options engine_desktop(uint32_t dred_version)
@@ -38,7 +39,7 @@ void engine_start(void **state, engine_options options)
     options.config.size = sizeof options.config;
     options.config.out = *state;
     options.config.watchdog = options.has_watchdog_thread ? FMK_WATCHDOG_THREAD : FMK_WATCHDOG_POLL;
-    options.config.log = log_nothing;
+    options.config.log = keep_warning;
     options.config.on_dump = options.config.on_dump ? options.config.on_dump : on_dump;
     assert_int_equal(fmk_init(&options.config), FMK_OK);
 

@@ -20,6 +20,7 @@ typedef struct engine_state {
     fmk_d3d12_device *gpu;
     ID3D12CommandQueue *queue;
     FMK_ARRAY(void *) owned;
+    fmk_line warning; /* the last one */
     fmk_path dump;
     _Atomic uint32_t dump_count;
     fmk_os_event *dumped;

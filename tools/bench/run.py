@@ -153,6 +153,8 @@ class Bench:
         variables = {
             "PATH": os.environ.get("PATH", os.defpath),
             "HOME": self.home,
+            # Other programs' boxes would be looked at, and counted.
+            "FAULTMARK_BOX_FOLDER": self.home,
             "NODEVICE_SELECT": "1",
             "VK_DRIVER_FILES": str(self.build / "null_driver.json"),
         }

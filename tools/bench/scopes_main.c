@@ -10,7 +10,8 @@
 #include "tools/bench/bench.h"
 
 enum {
-    PAIRS = 2000,
+    PAIRS = 2000, /* in a list */
+    LISTS_PER_FRAME = 10,
     PAIRS_PER_BARRIER = 100,
 };
 
@@ -48,7 +49,7 @@ static void check_recorded(const fmk_list *list)
     }
 }
 
-static void run_vulkan(name_kind names, fmk_name interned, uint32_t frames)
+static void run_vulkan(name_kind names, fmk_name interned, uint32_t lists)
 {
     const vkapp_config config = {
         .name = "faultmark-bench-scopes",
@@ -60,7 +61,7 @@ static void run_vulkan(name_kind names, fmk_name interned, uint32_t frames)
     VkCommandPool pool = vkapp_create_pool(&app, &app.graphics);
     VkCommandBuffer commands =
         vkapp_create_commands(&app, pool, VK_COMMAND_BUFFER_LEVEL_PRIMARY, NULL);
-    for (uint32_t frame = 0; frame < frames; frame++) {
+    for (uint32_t count = 0; count < lists; count++) {
         VKAPP_CHECK(app.vk.ResetCommandPool(app.device, pool, 0));
         vkapp_begin(&app, commands, 0);
         fmk_list *list = fmk_vk_list(commands);
@@ -73,7 +74,7 @@ static void run_vulkan(name_kind names, fmk_name interned, uint32_t frames)
     vkapp_close(&app);
 }
 
-static void run_d3d12(name_kind names, fmk_name interned, uint32_t frames, bool tells_barriers)
+static void run_d3d12(name_kind names, fmk_name interned, uint32_t lists, bool tells_barriers)
 {
     mock_start(&(mock_config){
         .immediate_types = MOCK_ALL_TYPES, .existing_heaps = true, .dred_version = 13});
@@ -83,7 +84,7 @@ static void run_d3d12(name_kind names, fmk_name interned, uint32_t frames, bool 
     fmk_d3d12_device *gpu;
     fmk_d3d12_attach(device, &gpu);
     const uint64_t *markers = mock_stop_recording_markers();
-    for (uint32_t frame = 0; frame < frames; frame++) {
+    for (uint32_t count = 0; count < lists; count++) {
         fmk_list *list = fmk_d3d12_begin(gpu, commands, 0);
         for (uint32_t i = 0; i < PAIRS / PAIRS_PER_BARRIER; i++) {
             fmk_d3d12_barrier(tells_barriers ? list : NULL);
@@ -122,10 +123,10 @@ int main(int argc, char **argv)
                             bench_parse_number("--frames", argv[6], 1, 10000000);
     const fmk_name interned = fmk_intern("Shadow cascade 2");
     if (api == 0) {
-        run_vulkan(names, interned, frames);
+        run_vulkan(names, interned, frames * LISTS_PER_FRAME);
     } else {
-        run_d3d12(names, interned, frames, api == 2);
+        run_d3d12(names, interned, frames * LISTS_PER_FRAME, api == 2);
     }
-    printf("units_per_frame=%d\n", PAIRS);
+    printf("units_per_frame=%d\n", PAIRS * LISTS_PER_FRAME);
     return EXIT_SUCCESS;
 }
