@@ -23,6 +23,8 @@ add_library(fmk_vk STATIC
     resources.c
     results.c
     shaders.c
+    split_passes.c
+    splits.c
     stages.c
     state.c
     submit.c

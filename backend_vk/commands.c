@@ -42,6 +42,7 @@ static void free_commands(fmk_vk_commands *commands)
     if (commands->is_named) {
         fmk_vk_forget(commands->device, FMK_OBJECT_LIST, (uintptr_t)commands->handle);
     }
+    free(commands->split);
     free(commands);
 }
 

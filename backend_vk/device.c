@@ -10,6 +10,7 @@
 #include "backend_vk/markers.h"
 #include "backend_vk/resources.h"
 #include "backend_vk/shaders.h"
+#include "backend_vk/splits.h"
 
 /* VK_DEVICE_QUEUE_CREATE_INTERNALLY_SYNCHRONIZED_BIT_KHR, which older headers lack. */
 enum {
@@ -22,6 +23,8 @@ static const fmk_backend backend = {
     .operation_count = FMK_VK_OPERATION_COUNT,
     .write_marker = fmk_vk_write_marker,
     .write_barrier = fmk_vk_write_barrier,
+    .leave_pass = fmk_vk_leave_pass,
+    .rejoin_pass = fmk_vk_rejoin_pass,
     .poll_waits = fmk_vk_poll_waits,
     .read_checkpoints = fmk_vk_read_checkpoints,
 };
@@ -210,6 +213,7 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDevice(VkDevice device,
         }
         fmk_vk_forget_pools(state);
         fmk_vk_forget_deferred(state);
+        fmk_vk_forget_segments(state);
         fmk_vk_markers_finish(state);
     }
     fmk_vk_unregister(fmk_vk_dispatch_key(device));

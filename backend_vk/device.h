@@ -28,6 +28,7 @@ typedef struct fmk_vk_commands {
     struct fmk_vk_commands *prev; /* in its pool, or among its queue's own */
     struct fmk_vk_commands *next;
     fmk_vk_last_barrier last_barrier;
+    struct fmk_vk_split *split; /* null until it begins a render pass in a focused run */
     bool is_secondary;
     bool is_named;
     bool suspends; /* the dynamic render pass that it is in */
@@ -88,6 +89,10 @@ struct fmk_vk_device {
     _Atomic uint64_t depth_passes[1021]; /* see passes.c */
     fmk_os_mutex pools_lock;
     struct fmk_vk_pool *pools;
+    fmk_os_mutex split_passes_lock;
+    struct fmk_vk_split_pass *split_passes; /* see split_passes.c, also for the next two */
+    _Atomic bool knows_splits;
+    _Atomic bool allows_splits;
     fmk_os_mutex deferred_lock;
     struct fmk_vk_deferred *deferred; /* see pipelines.c */
     /* Keeps semaphores and events from being destroyed or changed while the watchdog polls them. */

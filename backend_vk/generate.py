@@ -31,7 +31,7 @@ BY_HAND = """
     AllocateMemory CreateBuffer CreateImage BindBufferMemory BindBufferMemory2
     CmdPipelineBarrier CmdPipelineBarrier2
     CreateRenderPass CreateRenderPass2 CmdBeginRenderPass CmdBeginRenderPass2 CmdEndRenderPass
-    CmdEndRenderPass2 CmdBeginRendering CmdEndRendering CmdEndRendering2KHR
+    CmdEndRenderPass2 CmdBeginRendering CmdEndRendering CmdEndRendering2KHR DestroyRenderPass
     CmdBeginVideoCodingKHR CmdEndVideoCodingKHR
     QueueSubmit QueueSubmit2 QueueBindSparse QueuePresentKHR
     CreateSemaphore DestroySemaphore SignalSemaphore CreateEvent DestroyEvent SetEvent ResetEvent
@@ -54,8 +54,15 @@ DESTROYERS = {
     "DestroyPipeline": "PIPELINE",
     "DestroyShaderModule": "SHADER",
     "DestroyShaderEXT": "SHADER",
-    "DestroyRenderPass": "RENDER_PASS",
 }
+
+# What keeps a render pass from being split, from the command that begins it to one that ends it.
+OBSTACLES = [
+    (r"Cmd(Begin|End)(Query|GpaSample)", "QUERY"),
+    (r"Cmd(Begin|End)TransformFeedback", "FEEDBACK"),
+    (r"Cmd(Begin|End)ConditionalRendering", "CONDITION"),
+    (r"CmdSetRendering(AttachmentLocations|InputAttachmentIndices)", "REMAPPED"),
+]
 
 # The registry does not list a loss for these, but drivers return it.
 NOTICERS = """
@@ -235,6 +242,17 @@ fmk_vk_forget(owner, FMK_OBJECT_{DESTROYERS[command.name]}, FMK_VK_HANDLE({comma
 }}"""
 
 
+def obstacle_hook(command, obstacle):
+    begins = "false" if command.name.startswith("CmdEnd") else "true"
+    result = "" if command.element.findtext("proto/type") == "void" else "return "
+    return f"""static {command.signature}
+{{
+fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
+fmk_vk_count_obstacle(commands, FMK_OBSTACLE_{obstacle}, {begins});
+{result}{command.forward("commands->device")};
+}}"""
+
+
 def routine_hooks(commands, structures):
     """Gives each routine hook's text by command, and the rows of the table of operations."""
     hooks, operations = {}, []
@@ -244,12 +262,15 @@ def routine_hooks(commands, structures):
         is_action = "action" in command.element.get("tasks", "").split(",")
         rule = is_action and next((r for r in ACTIONS if re.match(r[0], command.name[3:])), None)
         reports_loss = "VK_ERROR_DEVICE_LOST" in command.element.get("errorcodes", "")
+        obstacle = next((o for pattern, o in OBSTACLES if re.match(pattern, command.name)), None)
         if rule:
             arguments = list(arguments_of(command.parameters, structures))[:MAX_ARGUMENTS]
             hooks[command.name] = action_hook(command, len(operations), rule[2], arguments)
             described = " ".join(f"{name}:{letter}" for name, letter, _ in arguments)
             traits = f"{stages(rule[1])}, {stages(rule[2])}, FMK_BIND_{rule[3]}"
             operations.append(f'{{"vk{command.name}", "{described}", {{{traits}}}}},')
+        elif obstacle:
+            hooks[command.name] = obstacle_hook(command, obstacle)
         elif command.name in DESTROYERS:
             hooks[command.name] = destroy_hook(command)
         elif (reports_loss or command.name in NOTICERS) and command.level in ("VkDevice", "VkQueue"):
@@ -299,6 +320,7 @@ def hooks_source(commands, hooks, operations, rows):
     operation_rows = "\n".join(operations)
     return f"""#include "backend_vk/commands.h"
 #include "backend_vk/entry.h"
+#include "backend_vk/splits.h"
 
 const fmk_operation fmk_vk_operations[FMK_VK_OPERATION_COUNT] = {{
 {operation_rows}

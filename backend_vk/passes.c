@@ -1,5 +1,6 @@
 /* Follows render passes and video scopes, which decide where a marker is legal. */
 #include "backend_vk/commands.h"
+#include "backend_vk/splits.h"
 
 /* ---- Render pass objects ---- */
 
@@ -37,6 +38,9 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRenderPass(VkDevice device,
     }
     const VkResult result =
         owner->next.CreateRenderPass(device, pCreateInfo, pAllocator, pRenderPass);
+    if (result == VK_SUCCESS) {
+        fmk_vk_make_segments(owner, *pRenderPass, pCreateInfo);
+    }
     return note_render_pass(owner, result, pRenderPass, has_color);
 }
 
@@ -52,14 +56,30 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRenderPass2(VkDevice device,
     }
     const VkResult result =
         owner->next.CreateRenderPass2(device, pCreateInfo, pAllocator, pRenderPass);
+    if (result == VK_SUCCESS) {
+        fmk_vk_make_segments2(owner, *pRenderPass, pCreateInfo);
+    }
     return note_render_pass(owner, result, pRenderPass, has_color);
 }
 
-static void begin_render_pass(fmk_vk_commands *commands, VkRenderPass pass)
+/* Returns what to forward. */
+static const VkRenderPassBeginInfo *begin_render_pass(fmk_vk_commands *commands,
+                                                      const VkRenderPassBeginInfo *info,
+                                                      VkSubpassContents contents)
 {
+    VkRenderPass pass = info->renderPass;
     const bool depth_only =
         atomic_load(depth_pass_place(commands->device, pass)) == FMK_VK_HANDLE(pass);
     fmk_list_begin_pass(&commands->list, depth_only ? FMK_PASS_DEPTH_ONLY : 0);
+    return commands->list.focus ? fmk_vk_split_render_pass(commands, info, contents) : info;
+}
+
+static void end_render_pass(fmk_vk_commands *commands)
+{
+    if (commands->list.focus) {
+        fmk_vk_close_split(commands);
+    }
+    fmk_list_end_pass(&commands->list, 0);
 }
 
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBeginRenderPass(VkCommandBuffer commandBuffer,
@@ -67,8 +87,8 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBeginRenderPass(VkCommandBuffer commandBuff
                                                      VkSubpassContents contents)
 {
     fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    begin_render_pass(commands, pRenderPassBegin->renderPass);
-    commands->device->next.CmdBeginRenderPass(commandBuffer, pRenderPassBegin, contents);
+    const VkRenderPassBeginInfo *info = begin_render_pass(commands, pRenderPassBegin, contents);
+    commands->device->next.CmdBeginRenderPass(commandBuffer, info, contents);
 }
 
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBeginRenderPass2(VkCommandBuffer commandBuffer,
@@ -76,15 +96,16 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBeginRenderPass2(VkCommandBuffer commandBuf
                                                       const VkSubpassBeginInfo *pSubpassBeginInfo)
 {
     fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    begin_render_pass(commands, pRenderPassBegin->renderPass);
-    commands->device->next.CmdBeginRenderPass2(commandBuffer, pRenderPassBegin, pSubpassBeginInfo);
+    const VkRenderPassBeginInfo *info =
+        begin_render_pass(commands, pRenderPassBegin, pSubpassBeginInfo->contents);
+    commands->device->next.CmdBeginRenderPass2(commandBuffer, info, pSubpassBeginInfo);
 }
 
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdEndRenderPass(VkCommandBuffer commandBuffer)
 {
     fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
     commands->device->next.CmdEndRenderPass(commandBuffer);
-    fmk_list_end_pass(&commands->list, 0);
+    end_render_pass(commands);
 }
 
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdEndRenderPass2(VkCommandBuffer commandBuffer,
@@ -92,7 +113,7 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdEndRenderPass2(VkCommandBuffer commandBuffe
 {
     fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
     commands->device->next.CmdEndRenderPass2(commandBuffer, pSubpassEndInfo);
-    fmk_list_end_pass(&commands->list, 0);
+    end_render_pass(commands);
 }
 
 /* ---- Dynamic rendering ---- */
@@ -106,7 +127,9 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBeginRendering(VkCommandBuffer commandBuffe
         (pRenderingInfo->flags & VK_RENDERING_RESUMING_BIT ? FMK_PASS_RESUMING : 0u);
     commands->suspends = pRenderingInfo->flags & VK_RENDERING_SUSPENDING_BIT;
     fmk_list_begin_pass(&commands->list, flags);
-    commands->device->next.CmdBeginRendering(commandBuffer, pRenderingInfo);
+    const VkRenderingInfo *info =
+        commands->list.focus ? fmk_vk_split_rendering(commands, pRenderingInfo) : pRenderingInfo;
+    commands->device->next.CmdBeginRendering(commandBuffer, info);
 }
 
 static void end_rendering(fmk_vk_commands *commands)

@@ -23,8 +23,21 @@ typedef struct fmk_vk_dispatch {
 #ifdef VK_VERSION_1_1
     PFN_vkBindBufferMemory2 BindBufferMemory2;
 #endif
+#ifdef VK_KHR_device_address_commands
+    PFN_vkCmdBeginConditionalRendering2EXT CmdBeginConditionalRendering2EXT;
+#endif
+#ifdef VK_EXT_conditional_rendering
+    PFN_vkCmdBeginConditionalRenderingEXT CmdBeginConditionalRenderingEXT;
+#endif
 #ifdef VK_EXT_debug_utils
     PFN_vkCmdBeginDebugUtilsLabelEXT CmdBeginDebugUtilsLabelEXT;
+#endif
+#ifdef VK_AMD_gpa_interface
+    PFN_vkCmdBeginGpaSampleAMD CmdBeginGpaSampleAMD;
+#endif
+    PFN_vkCmdBeginQuery CmdBeginQuery;
+#ifdef VK_EXT_transform_feedback
+    PFN_vkCmdBeginQueryIndexedEXT CmdBeginQueryIndexedEXT;
 #endif
     PFN_vkCmdBeginRenderPass CmdBeginRenderPass;
 #ifdef VK_VERSION_1_2
@@ -32,6 +45,12 @@ typedef struct fmk_vk_dispatch {
 #endif
 #ifdef VK_VERSION_1_3
     PFN_vkCmdBeginRendering CmdBeginRendering;
+#endif
+#ifdef VK_KHR_device_address_commands
+    PFN_vkCmdBeginTransformFeedback2EXT CmdBeginTransformFeedback2EXT;
+#endif
+#ifdef VK_EXT_transform_feedback
+    PFN_vkCmdBeginTransformFeedbackEXT CmdBeginTransformFeedbackEXT;
 #endif
 #ifdef VK_KHR_video_queue
     PFN_vkCmdBeginVideoCodingKHR CmdBeginVideoCodingKHR;
@@ -242,8 +261,18 @@ typedef struct fmk_vk_dispatch {
 #ifdef VK_KHR_video_encode_queue
     PFN_vkCmdEncodeVideoKHR CmdEncodeVideoKHR;
 #endif
+#ifdef VK_EXT_conditional_rendering
+    PFN_vkCmdEndConditionalRenderingEXT CmdEndConditionalRenderingEXT;
+#endif
 #ifdef VK_EXT_debug_utils
     PFN_vkCmdEndDebugUtilsLabelEXT CmdEndDebugUtilsLabelEXT;
+#endif
+#ifdef VK_AMD_gpa_interface
+    PFN_vkCmdEndGpaSampleAMD CmdEndGpaSampleAMD;
+#endif
+    PFN_vkCmdEndQuery CmdEndQuery;
+#ifdef VK_EXT_transform_feedback
+    PFN_vkCmdEndQueryIndexedEXT CmdEndQueryIndexedEXT;
 #endif
     PFN_vkCmdEndRenderPass CmdEndRenderPass;
 #ifdef VK_VERSION_1_2
@@ -254,6 +283,12 @@ typedef struct fmk_vk_dispatch {
 #endif
 #ifdef VK_KHR_maintenance10
     PFN_vkCmdEndRendering2KHR CmdEndRendering2KHR;
+#endif
+#ifdef VK_KHR_device_address_commands
+    PFN_vkCmdEndTransformFeedback2EXT CmdEndTransformFeedback2EXT;
+#endif
+#ifdef VK_EXT_transform_feedback
+    PFN_vkCmdEndTransformFeedbackEXT CmdEndTransformFeedbackEXT;
 #endif
 #ifdef VK_KHR_video_queue
     PFN_vkCmdEndVideoCodingKHR CmdEndVideoCodingKHR;
@@ -306,6 +341,12 @@ typedef struct fmk_vk_dispatch {
     PFN_vkCmdSetEvent CmdSetEvent;
 #ifdef VK_VERSION_1_3
     PFN_vkCmdSetEvent2 CmdSetEvent2;
+#endif
+#ifdef VK_VERSION_1_4
+    PFN_vkCmdSetRenderingAttachmentLocations CmdSetRenderingAttachmentLocations;
+#endif
+#ifdef VK_VERSION_1_4
+    PFN_vkCmdSetRenderingInputAttachmentIndices CmdSetRenderingInputAttachmentIndices;
 #endif
 #ifdef VK_HUAWEI_subpass_shading
     PFN_vkCmdSubpassShadingHUAWEI CmdSubpassShadingHUAWEI;
@@ -717,6 +758,8 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdEndRendering(VkCommandBuffer commandBuffer)
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdEndRendering2KHR(
     VkCommandBuffer commandBuffer, const VkRenderingEndInfoKHR *pRenderingEndInfo);
 #endif
+VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyRenderPass(VkDevice device, VkRenderPass renderPass,
+                                                    const VkAllocationCallbacks *pAllocator);
 #ifdef VK_KHR_video_queue
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBeginVideoCodingKHR(
     VkCommandBuffer commandBuffer, const VkVideoBeginCodingInfoKHR *pBeginInfo);

@@ -183,7 +183,7 @@ static void prove_draws(fmk_list *list, uint32_t action_count)
 static void split_pass(fmk_list *list, uint32_t action_count)
 {
     fmk_placement *at = &list->placement;
-    if (!at->isolated) {
+    if (!at->isolated || at->proven_at != action_count) {
         list->device->backend->leave_pass(list);
         fmk_list_append(list, FMK_RECORD_PASS_END, 0, FMK_PASS_SUSPENDING);
         isolate(list, action_count);
@@ -254,6 +254,11 @@ void fmk_place_refocus(fmk_list *list)
 
 void fmk_list_set_obstacle(fmk_list *list, fmk_obstacle obstacle)
 {
+    /* This is the last chance, and it keeps draws apart that each have a query of their own. */
+    if (obstacle != FMK_OBSTACLE_NONE && must_split(list)) {
+        split_pass(list, list->action_count);
+        list->placement.isolated = true;
+    }
     list->placement.obstacle = (uint8_t)obstacle;
     if (list->focus) {
         fmk_place_refocus(list);
