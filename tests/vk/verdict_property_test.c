@@ -30,6 +30,7 @@ typedef struct trial {
     const fmk_verdict *verdict;
     const fmk_command *culprit;
     bool culprit_ran_ahead;
+    bool is_focused; /* on the dump of the same seed's light run */
 } trial;
 
 /* One queue of a trial, while its commands are checked in order. */
@@ -45,7 +46,10 @@ static void fail_trial(const trial *self, const char *what, const script_step *s
     script_print(self->device, stderr);
     fputs(fmk_report_text(self->run->report, FMK_REPORT_ALL), stderr);
     fail_msg("seed %" PRIu64 ", %s, %s, failure %d: action %u#%u %s", self->seed,
-             sim_personality_name(self->config.personality), self->precision ? "exact" : "light",
+             sim_personality_name(self->config.personality),
+             self->is_focused  ? "focused"
+             : self->precision ? "exact"
+                               : "light",
              self->kind, step->id, step->execution, what);
 }
 
@@ -212,7 +216,8 @@ static void check_culprit(const trial *self, const script_step *truth, tally *co
     counts->ranked_first += suspect_count && harness_first_suspect(self->verdict) == truth->id;
 }
 
-static void run_trial(harness *run, uint64_t seed, fmk_precision precision, tally *tallies)
+static void run_trial(harness *run, uint64_t seed, fmk_precision precision, bool is_focused,
+                      tally *tallies)
 {
     static const sim_failure_kind kinds[] = {SIM_HANG, SIM_FAULT, SIM_LATE_FAULT};
     trial self = {
@@ -220,6 +225,7 @@ static void run_trial(harness *run, uint64_t seed, fmk_precision precision, tall
         .seed = seed,
         .config = configure(seed),
         .precision = precision,
+        .is_focused = is_focused,
         .kind = kinds[seed % FMK_COUNT(kinds)],
     };
     harness_add_gpu(run, self.config);
@@ -237,7 +243,6 @@ static void run_trial(harness *run, uint64_t seed, fmk_precision precision, tall
         check_lane(&self, &self.verdict->lanes.items[i]);
     }
     check_culprit(&self, truth, &tallies[self.config.personality]);
-    assert_int_equal(remove(run->dump_path.text), 0);
     harness_close_app(run);
 }
 
@@ -246,7 +251,7 @@ static int order_counts(const void *a, const void *b)
     return (int)*(const uint32_t *)a - (int)*(const uint32_t *)b;
 }
 
-static void print_tally(tally *counts, sim_personality personality, fmk_precision precision)
+static void print_tally(tally *counts, sim_personality personality, const char *mode)
 {
     const uint32_t total = FMK_LENGTH(counts->suspect_counts);
     if (total) {
@@ -254,8 +259,8 @@ static void print_tally(tally *counts, sim_personality personality, fmk_precisio
         qsort(sorted, total, sizeof *sorted, order_counts);
         printf("%s, %s: %u intact; suspects: median %u, 95th percentile %u; culprit first %.0f%%, "
                "only possible %.1f%%\n",
-               precision ? "exact" : "light", sim_personality_name(personality), total,
-               sorted[total / 2], sorted[total * 95 / 100], 100.0 * counts->ranked_first / total,
+               mode, sim_personality_name(personality), total, sorted[total / 2],
+               sorted[total * 95 / 100], 100.0 * counts->ranked_first / total,
                100.0 * counts->only_possible / total);
     }
     fmk_buffer_free(&counts->suspect_counts.buffer);
@@ -269,12 +274,14 @@ static void check_precision(const char *folder, fmk_precision precision)
     harness_init(&run, folder, (fmk_config){.precision = precision});
     for (uint64_t seed = first_seed; seed < first_seed + failure_count; seed++) {
         if (seed % 2 == precision) {
-            run_trial(&run, seed, precision, tallies);
+            run_trial(&run, seed, precision, false, tallies);
+            assert_int_equal(remove(run.dump_path.text), 0);
         }
     }
     harness_close(&run);
     for (int personality = 0; personality < SIM_PERSONALITY_COUNT; personality++) {
-        print_tally(&tallies[personality], (sim_personality)personality, precision);
+        print_tally(&tallies[personality], (sim_personality)personality,
+                    precision ? "exact" : "light");
     }
 }
 
@@ -288,6 +295,26 @@ static void exact_verdicts_are_true(void **folder)
     check_precision(*folder, FMK_PRECISION_EXACT);
 }
 
+/* Each program fails twice. A recorder takes only so many focuses, so each gets its own. */
+static void focused_verdicts_are_true(void **folder)
+{
+    tally tallies[2][SIM_PERSONALITY_COUNT] = {0};
+    for (uint64_t seed = first_seed; seed < first_seed + failure_count / 4; seed++) {
+        harness run;
+        harness_init(&run, *folder, (fmk_config){0});
+        run_trial(&run, seed, FMK_PRECISION_LIGHT, false, tallies[0]);
+        assert_int_equal(fmk_focus(run.dump_path.text, NULL, NULL), FMK_OK);
+        assert_int_equal(remove(run.dump_path.text), 0);
+        run_trial(&run, seed, FMK_PRECISION_LIGHT, true, tallies[1]);
+        assert_int_equal(remove(run.dump_path.text), 0);
+        harness_close(&run);
+    }
+    for (int personality = 0; personality < SIM_PERSONALITY_COUNT; personality++) {
+        print_tally(&tallies[0][personality], (sim_personality)personality, "before focus");
+        print_tally(&tallies[1][personality], (sim_personality)personality, "focused");
+    }
+}
+
 int main(int argc, char **argv)
 {
     failure_count = argc > 1 ? strtoull(argv[1], NULL, 10) : failure_count;
@@ -297,6 +324,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(light_verdicts_are_true),
         TEST_IN_FOLDER(exact_verdicts_are_true),
+        TEST_IN_FOLDER(focused_verdicts_are_true),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

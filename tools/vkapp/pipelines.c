@@ -34,7 +34,7 @@ static VkPipeline create_compute(const vkapp *app, const VkPipelineShaderStageCr
 }
 
 static VkPipeline create_graphics(const vkapp *app, const VkPipelineShaderStageCreateInfo *stages,
-                                  uint32_t stage_count)
+                                  uint32_t stage_count, const vkapp_pipeline_info *given)
 {
     static const VkViewport viewport = {0, 0, VKAPP_TARGET_PIXELS, VKAPP_TARGET_PIXELS, 0, 1};
     static const VkRect2D scissor = {.extent = {VKAPP_TARGET_PIXELS, VKAPP_TARGET_PIXELS}};
@@ -76,7 +76,7 @@ static VkPipeline create_graphics(const vkapp *app, const VkPipelineShaderStageC
         .pAttachments = &opaque,
     };
     const vkapp_target_kind kind = stage_count == 1 ? VKAPP_DEPTH : VKAPP_COLOR;
-    const VkGraphicsPipelineCreateInfo info = {
+    VkGraphicsPipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
         .stageCount = stage_count,
         .pStages = stages,
@@ -90,6 +90,9 @@ static VkPipeline create_graphics(const vkapp *app, const VkPipelineShaderStageC
         .layout = app->layout,
         .renderPass = app->render_passes[kind],
     };
+    if (given->adjust) {
+        given->adjust(given->user, &info);
+    }
     VkPipeline pipeline;
     VKAPP_CHECK(
         app->vk.CreateGraphicsPipelines(app->device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
@@ -112,7 +115,7 @@ VkPipeline vkapp_create_pipeline(vkapp *app, const vkapp_pipeline_info *info)
             stages[count++] =
                 create_stage(app, VK_SHADER_STAGE_FRAGMENT_BIT, info->fragment, &variant);
         }
-        pipeline = create_graphics(app, stages, count);
+        pipeline = create_graphics(app, stages, count, info);
     }
     for (uint32_t i = 0; i < count; i++) {
         app->vk.DestroyShaderModule(app->device, stages[i].module, NULL);

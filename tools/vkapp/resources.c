@@ -129,6 +129,36 @@ VkRenderPass vkapp_create_render_pass(vkapp *app, vkapp_target_kind kind)
     return pass;
 }
 
+VkImage vkapp_create_image(vkapp *app, const VkImageCreateInfo *info)
+{
+    VkImage image;
+    VKAPP_CHECK(app->vk.CreateImage(app->device, info, NULL, &image));
+    VkMemoryRequirements requirements;
+    app->vk.GetImageMemoryRequirements(app->device, image, &requirements);
+    VkDeviceMemory memory =
+        vkapp_allocate(app, &requirements, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, NULL);
+    VKAPP_CHECK(app->vk.BindImageMemory(app->device, image, memory, 0));
+    vkapp_own(app, VK_OBJECT_TYPE_DEVICE_MEMORY, (uint64_t)memory);
+    vkapp_own(app, VK_OBJECT_TYPE_IMAGE, (uint64_t)image);
+    return image;
+}
+
+VkImageView vkapp_create_view(vkapp *app, VkImage image, VkFormat format,
+                              VkImageSubresourceRange range)
+{
+    const VkImageViewCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+        .image = image,
+        .viewType = VK_IMAGE_VIEW_TYPE_2D,
+        .format = format,
+        .subresourceRange = range,
+    };
+    VkImageView view;
+    VKAPP_CHECK(app->vk.CreateImageView(app->device, &info, NULL, &view));
+    vkapp_own(app, VK_OBJECT_TYPE_IMAGE_VIEW, (uint64_t)view);
+    return view;
+}
+
 static VkImage create_image(vkapp *app, vkapp_target_kind kind)
 {
     const VkImageCreateInfo info = {
@@ -143,16 +173,7 @@ static VkImage create_image(vkapp *app, vkapp_target_kind kind)
                      ? VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT
                      : VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT,
     };
-    VkImage image;
-    VKAPP_CHECK(app->vk.CreateImage(app->device, &info, NULL, &image));
-    VkMemoryRequirements requirements;
-    app->vk.GetImageMemoryRequirements(app->device, image, &requirements);
-    VkDeviceMemory memory =
-        vkapp_allocate(app, &requirements, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, NULL);
-    VKAPP_CHECK(app->vk.BindImageMemory(app->device, image, memory, 0));
-    vkapp_own(app, VK_OBJECT_TYPE_DEVICE_MEMORY, (uint64_t)memory);
-    vkapp_own(app, VK_OBJECT_TYPE_IMAGE, (uint64_t)image);
-    return image;
+    return vkapp_create_image(app, &info);
 }
 
 vkapp_target vkapp_create_target(vkapp *app, vkapp_target_kind kind, const char *name)
@@ -160,17 +181,8 @@ vkapp_target vkapp_create_target(vkapp *app, vkapp_target_kind kind, const char 
     vkapp_target target = {.kind = kind, .image = create_image(app, kind)};
     vkapp_name(app, VK_OBJECT_TYPE_IMAGE, (uint64_t)target.image, name);
 
-    const VkImageViewCreateInfo view_info = {
-        .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
-        .image = target.image,
-        .viewType = VK_IMAGE_VIEW_TYPE_2D,
-        .format = target_formats[kind],
-        .subresourceRange = vkapp_target_range(kind),
-    };
-    VkImageView view;
-    VKAPP_CHECK(app->vk.CreateImageView(app->device, &view_info, NULL, &view));
-    vkapp_own(app, VK_OBJECT_TYPE_IMAGE_VIEW, (uint64_t)view);
-
+    VkImageView view =
+        vkapp_create_view(app, target.image, target_formats[kind], vkapp_target_range(kind));
     const VkFramebufferCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO,
         .renderPass = app->render_passes[kind],

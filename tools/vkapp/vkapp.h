@@ -117,6 +117,9 @@ typedef struct vkapp_target {
     VkFramebuffer framebuffer;
 } vkapp_target;
 
+VkImage vkapp_create_image(vkapp *app, const VkImageCreateInfo *info);
+VkImageView vkapp_create_view(vkapp *app, VkImage image, VkFormat format,
+                              VkImageSubresourceRange range);
 VkRenderPass vkapp_create_render_pass(vkapp *app, vkapp_target_kind kind);
 vkapp_target vkapp_create_target(vkapp *app, vkapp_target_kind kind, const char *name);
 VkImageSubresourceRange vkapp_target_range(vkapp_target_kind kind);
@@ -137,6 +140,9 @@ typedef struct vkapp_pipeline_info {
     vkapp_shader vertex;
     vkapp_shader fragment; /* without one, the pipeline draws to depth targets */
     uint32_t variant;      /* specialization constant 0 */
+    /* Optional: changes a graphics pipeline's state before it is created. */
+    void (*adjust)(void *user, VkGraphicsPipelineCreateInfo *info);
+    void *user;
 } vkapp_pipeline_info;
 
 VkPipeline vkapp_create_pipeline(vkapp *app, const vkapp_pipeline_info *info);

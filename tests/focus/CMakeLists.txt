@@ -1,0 +1,13 @@
+# Shader identity, signatures and focus: on the simulated GPU, and with real pixels on lavapipe.
+
+add_executable(painter painter.c)
+fmk_target(painter)
+fmk_add_shaders(painter shaders/paint.vert shaders/paint.frag)
+target_link_libraries(painter PRIVATE fmk_vkapp ${FAULTMARK_VULKAN_LOADER})
+
+if(FAULTMARK_LATEST_HEADERS)
+    set(launcher ${PROJECT_SOURCE_DIR}/tools/scripts/with-latest)
+endif()
+fmk_add_tool_test(focus_split_test split_test.py ARGS ${launcher})
+set_property(TEST focus_split_test APPEND PROPERTY
+             ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:handle_segv=0)
