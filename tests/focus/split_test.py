@@ -58,7 +58,7 @@ class Splits(ToolTest):
                 picture, samples, errors, _ = self.paint(way)
                 self.assertGreater(len(set(picture)), 100)
                 *focused, markers = self.paint(way, "--focus-scopes", "Paint")
-                self.assertEqual(focused[1:], [samples, errors])
+                self.assertEqual((errors, focused[1:]), (set(), [samples, set()]))
                 self.assertTrue(focused[0] == picture, "the picture changed")
                 self.assertEqual(markers >= DRAWS, way in SPLIT)
 
