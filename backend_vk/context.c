@@ -31,7 +31,7 @@ void fmk_vk_context_init(fmk_vk_context *context, const VkApplicationInfo *app)
 }
 
 /* A manifest may rename a layer's entry points, as overlays do, so the file's name counts too. */
-bool fmk_vk_is_layer(const fmk_os_module *module, const char *path)
+static bool is_layer(const fmk_os_module *module, const char *path)
 {
     static const char *const signs[] = {"vklayer", "vulkanlayer", "vulkan_layer", "mangohud"};
     fmk_line name;
@@ -47,11 +47,17 @@ bool fmk_vk_is_layer(const fmk_os_module *module, const char *path)
            (named || fmk_os_module_exports(module, "vkNegotiateLoaderLayerInterfaceVersion"));
 }
 
+bool fmk_vk_is_plumbing(const fmk_os_module *module, const char *path)
+{
+    return is_layer(module, path) ||
+           (!module->is_program && fmk_os_module_exports(module, "vkGetInstanceProcAddr"));
+}
+
 static void add_layer(void *user, const fmk_os_module *module, const char *path)
 {
     fmk_buffer *layers = user;
     const char *name = fmk_os_file_name(path);
-    if (!strstr(name, "VkLayer_faultmark.") && fmk_vk_is_layer(module, path)) {
+    if (!strstr(name, "VkLayer_faultmark.") && is_layer(module, path)) {
         fmk_buffer_printf(layers, "%s%s", layers->size ? ", " : "", name);
     }
 }

@@ -28,6 +28,7 @@ void fmk_vk_context_init(fmk_vk_context *context, const VkApplicationInfo *app);
 /* Sets a device's facts. */
 void fmk_vk_context_describe(const fmk_vk_context *context, fmk_device *device);
 
-bool fmk_vk_is_layer(const fmk_os_module *module, const char *path);
+/* Whether it is a layer or the loader. */
+bool fmk_vk_is_plumbing(const fmk_os_module *module, const char *path);
 
 #endif

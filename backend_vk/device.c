@@ -25,6 +25,7 @@ static const fmk_backend backend = {
     .write_barrier = fmk_vk_write_barrier,
     .leave_pass = fmk_vk_leave_pass,
     .rejoin_pass = fmk_vk_rejoin_pass,
+    .is_plumbing = fmk_vk_is_plumbing,
     .poll_waits = fmk_vk_poll_waits,
     .read_checkpoints = fmk_vk_read_checkpoints,
 };

@@ -7,7 +7,7 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBeginDebugUtilsLabelEXT(VkCommandBuffer com
                                                              const VkDebugUtilsLabelEXT *pLabelInfo)
 {
     fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_begin(&commands->list, pLabelInfo->pLabelName);
+    fmk_begin_for(&commands->list, pLabelInfo->pLabelName, FMK_CALLER());
     commands->device->next.CmdBeginDebugUtilsLabelEXT(commandBuffer, pLabelInfo);
 }
 
@@ -30,7 +30,7 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDebugMarkerBeginEXT(
     VkCommandBuffer commandBuffer, const VkDebugMarkerMarkerInfoEXT *pMarkerInfo)
 {
     fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_begin(&commands->list, pMarkerInfo->pMarkerName);
+    fmk_begin_for(&commands->list, pMarkerInfo->pMarkerName, FMK_CALLER());
     commands->device->next.CmdDebugMarkerBeginEXT(commandBuffer, pMarkerInfo);
 }
 

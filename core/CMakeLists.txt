@@ -29,6 +29,7 @@ add_library(fmk_report STATIC
     dump/shaders.c
     dump/writer.c
     report/api.c
+    report/callers.c
     report/cause.c
     report/command.c
     report/dred.c
@@ -57,7 +58,9 @@ target_link_libraries(fmk_report PUBLIC ${system_libraries})
 # Recording, and the runtime around it.
 add_library(fmk_core STATIC
     record/addresses.c
+    record/binary.c
     record/box.c
+    record/callers.c
     record/device.c
     record/focus.c
     record/focus_list.c

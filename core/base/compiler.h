@@ -6,10 +6,14 @@
 #define FMK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define FMK_INLINE static inline __attribute__((always_inline))
 #define FMK_NOINLINE __attribute__((noinline))
+/* Where the function that this ends up in, after inlining, returns to. */
+#define FMK_CALLER() __builtin_return_address(0)
 #else
 #define FMK_UNLIKELY(condition) (condition)
 #define FMK_INLINE static __forceinline
 #define FMK_NOINLINE __declspec(noinline)
+#include <intrin.h>
+#define FMK_CALLER() _ReturnAddress()
 #endif
 
 #if defined(__MINGW32__) && !defined(__clang__)

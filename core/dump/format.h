@@ -218,6 +218,8 @@ typedef enum fmk_object_kind {
     FMK_OBJECT_NOTE = 5,
     /* Handle: counts them. Data: an error that a validation or debug layer reported. */
     FMK_OBJECT_LAYER_ERROR = 10,
+    /* Handle: its id in stack frames. Name: its file's, without the folder. Data: its build id. */
+    FMK_OBJECT_MODULE = 11,
 
     /* From here on, the handle is the API's. */
     FMK_OBJECT_QUEUE = 16,

@@ -33,6 +33,8 @@ typedef enum fmk_record_type {
     /* Payload: the event's handle. A wait has the stages that it holds in its detail. */
     FMK_RECORD_EVENT_CHANGE = 11, /* a set or a reset */
     FMK_RECORD_EVENT_WAIT = 12,
+    /* Detail: a fmk_stack_owner. Payload: fmk_stack_frame rows, innermost first. */
+    FMK_RECORD_STACK = 18,
     /* Commands that the backend cannot see, if there were any. In an opaque recording, each scope
      * and mark record also stands for one before it. Detail: FMK_UNSEEN_* flags. */
     FMK_RECORD_UNSEEN = 20,
@@ -54,6 +56,20 @@ typedef enum fmk_record_type {
     /* Like DONE, but the driver reports only the latest, so a missing one says nothing. */
     FMK_RECORD_MARKER_CHECKPOINT = 31,
 } fmk_record_type;
+
+typedef enum fmk_stack_owner {
+    FMK_STACK_OF_NEXT_ACTION = 0,
+    FMK_STACK_OF_LAST_SCOPE = 1, /* the one that has just begun */
+} fmk_stack_owner;
+
+typedef struct fmk_stack_frame {
+    uint32_t module; /* the handle of a FMK_OBJECT_MODULE */
+    uint32_t offset; /* of the return address, from the module's header */
+} fmk_stack_frame;
+
+enum {
+    FMK_MAX_STACK_FRAMES = 16
+};
 
 typedef enum fmk_marker_state {
     FMK_MARKER_MISSING = 0,

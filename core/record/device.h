@@ -3,6 +3,7 @@
 #define FMK_CORE_RECORD_DEVICE_H
 
 #include "core/dump/writer.h"
+#include "core/os/modules.h"
 #include "core/record/addresses.h"
 #include "core/record/objects.h"
 #include "core/record/words.h"
@@ -21,6 +22,7 @@ typedef struct fmk_recorder {
     _Atomic bool frames_are_given;   /* by the application, so presents are not counted */
     _Atomic bool watchdog_asleep;
     fmk_os_event *watchdog_wake;
+    _Atomic uint32_t modules[512]; /* those that call stacks have met: see callers.c */
     fmk_addresses addresses;
 } fmk_recorder;
 
@@ -63,6 +65,8 @@ typedef struct fmk_backend {
 
     /* The rest may be null. */
 
+    /* Whether a module only passes the application's calls on, so that stacks begin after it. */
+    bool (*is_plumbing)(const fmk_os_module *module, const char *path);
     /* End the render pass between two draws, and take it up again. They are only called while
      * the backend says that nothing stands in the way: see fmk_list_set_obstacle. */
     void (*leave_pass)(fmk_list *list);
@@ -95,6 +99,7 @@ struct fmk_device {
     fmk_boxed_device *boxed;
     fmk_marker_plan plan;
     fmk_precision precision;
+    fmk_stacks stacks;
 
     _Atomic bool frozen;  /* lost: nothing retires and nothing more is journalled */
     _Atomic bool crowded; /* submissions hold so many lists that not each can end in a marker */

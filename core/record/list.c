@@ -64,6 +64,9 @@ void fmk_list_open(fmk_list *list, uint64_t handle, uint32_t flags)
     recording->flags = (flags & FMK_LIST_OURS ? FMK_RECORDING_OURS : 0u) |
                        (flags & FMK_LIST_UNMARKED ? FMK_RECORDING_UNMARKED : 0u);
     enter_chunk(list, list->recording, sizeof *recording, FMK_SMALL_BYTES);
+    /* A list without a handle is one of the core's own, and nobody recorded it. */
+    list->placement.takes_stacks = device->stacks != FMK_STACKS_OFF && handle;
+    list->placement.watches_actions = device->stacks == FMK_STACKS_COMMANDS;
     fmk_place_open(list);
 }
 

@@ -26,6 +26,8 @@ typedef struct fmk_placement {
     uint32_t due;       /* the count of actions at which one needs a marker before it */
     uint32_t proof_due; /* the same, for more than a start marker */
     uint32_t start_stride;
+    uint32_t true_due; /* what those two would be if actions were not watched */
+    uint32_t true_proof_due;
     uint32_t proven_at; /* the count of actions at the last proof */
     uint32_t proofs;
     uint32_t owed_at;
@@ -42,6 +44,8 @@ typedef struct fmk_placement {
     bool in_video;
     bool pass_unproven;
     bool watches_scopes;
+    bool takes_stacks;
+    bool watches_actions; /* each of them, so `due` and `proof_due` are zero */
     bool scope_changed;
     bool marker_owed; /* the barrier at `owed_at` would hold one, but the ration gave it none */
     uint8_t pass_flags;
@@ -182,6 +186,9 @@ FMK_INLINE void fmk_list_push(fmk_list *list, uint32_t offset_bytes, const void 
     uint32_t *payload = fmk_list_append(list, FMK_RECORD_PUSH, words, offset_bytes);
     fmk_copy_short(payload, bytes, words * sizeof *payload);
 }
+
+/* In scopes.c. fmk_begin for a hook, which gives its own FMK_CALLER(). */
+void fmk_begin_for(fmk_list *list, const char *name, const void *caller);
 
 /* Records that the list runs `callee`, which is closed. Null stands for one that is unknown. */
 void fmk_list_call(fmk_list *list, const fmk_list *callee);

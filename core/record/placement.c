@@ -5,6 +5,7 @@
  * the next one, so that the hook for an action has nothing to do after it has been forwarded. */
 #include "core/record/placement.h"
 
+#include "core/record/callers.h"
 #include "core/record/focus.h"
 
 enum {
@@ -62,7 +63,7 @@ static bool owes_marker_now(const fmk_placement *at)
 }
 
 /* Works out which action is the next to need a marker. */
-static void schedule(fmk_list *list)
+FMK_INLINE void schedule_markers(fmk_list *list)
 {
     fmk_placement *at = &list->placement;
     at->proof_due = UINT32_MAX;
@@ -83,6 +84,24 @@ static void schedule(fmk_list *list)
         at->proof_due = at->proven_at + RUN_ACTIONS + 1;
     }
     at->due = at->start_stride ? 0 : at->proof_due;
+}
+
+/* Makes every action seem due, which costs a list that does not watch them nothing. */
+static void watch_next_action(fmk_placement *at)
+{
+    at->true_due = at->due;
+    at->true_proof_due = at->proof_due;
+    at->due = 0;
+    at->proof_due = 0;
+    at->watches_actions = true;
+}
+
+static void schedule(fmk_list *list)
+{
+    schedule_markers(list);
+    if (FMK_UNLIKELY(list->placement.watches_actions)) {
+        watch_next_action(&list->placement);
+    }
 }
 
 static FMK_NOINLINE bool take_words(fmk_list *list)
@@ -212,11 +231,28 @@ static FMK_NOINLINE void prove_before_action(fmk_list *list)
     schedule(list);
 }
 
-void fmk_place_before_action(fmk_list *list)
+static FMK_NOINLINE void watch_action(fmk_list *list, const void *caller)
+{
+    fmk_placement *at = &list->placement;
+    at->watches_actions = false;
+    at->due = at->true_due;
+    at->proof_due = at->true_proof_due;
+    if (list->action_count >= at->due) {
+        fmk_place_before_action(list, caller);
+    }
+    watch_next_action(at);
+    fmk_list_callers(list, FMK_STACK_OF_NEXT_ACTION, caller);
+}
+
+void fmk_place_before_action(fmk_list *list, const void *caller)
 {
     fmk_placement *at = &list->placement;
     if (FMK_UNLIKELY(list->action_count >= at->proof_due)) {
-        prove_before_action(list);
+        if (at->watches_actions) {
+            watch_action(list, caller);
+        } else {
+            prove_before_action(list);
+        }
     } else if (at->start_stride) {
         at->due = FMK_MIN(list->action_count + at->start_stride, at->proof_due);
         write_marker(list, FMK_RECORD_MARKER_START);

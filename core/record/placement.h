@@ -5,14 +5,14 @@
 
 #include "core/record/list.h"
 
-void fmk_place_before_action(fmk_list *list);
+void fmk_place_before_action(fmk_list *list, const void *caller);
 
 /* Call it before the action is forwarded. Returns room for the action's arguments. */
 FMK_INLINE uint32_t *fmk_list_action(fmk_list *list, uint32_t operation, uint32_t argument_words,
                                      fmk_stages last_stages)
 {
     if (++list->action_count >= list->placement.due) {
-        fmk_place_before_action(list);
+        fmk_place_before_action(list, FMK_CALLER());
     }
     list->placement.unproven |= last_stages;
     return fmk_list_append(list, FMK_RECORD_ACTION, argument_words, operation);

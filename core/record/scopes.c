@@ -4,6 +4,7 @@
  * is forgotten, and cannot push out the names of work in flight. */
 #include "core/record/scopes.h"
 
+#include "core/record/callers.h"
 #include "core/record/placement.h"
 
 enum {
@@ -39,31 +40,53 @@ FMK_INLINE void note_mark(fmk_list *list, const uint32_t *record)
     }
 }
 
-FMK_INLINE void enter_scope(fmk_list *list, const uint32_t *record)
+static FMK_NOINLINE void note_begin_with_stack(fmk_list *list, const uint32_t *record,
+                                               const void *caller)
+{
+    fmk_list_callers(list, FMK_STACK_OF_LAST_SCOPE, caller);
+    note_scope_change(list, record);
+}
+
+/* A null `caller` means that of the function that this is inlined in. */
+FMK_INLINE void enter_scope(fmk_list *list, const uint32_t *record, const void *caller)
 {
     if (list->depth < FMK_MAX_OPEN_SCOPES) {
         list->open_scopes[list->depth] = record;
     }
     list->depth++;
-    note_scope_change(list, record);
-}
-
-void fmk_begin_n(fmk_list *list, const char *name, size_t length)
-{
-    if (list) {
-        enter_scope(list, append_text(list, FMK_RECORD_SCOPE_BEGIN, name, length));
+    if (FMK_UNLIKELY(list->placement.takes_stacks)) {
+        note_begin_with_stack(list, record, caller ? caller : FMK_CALLER());
+    } else {
+        note_scope_change(list, record);
     }
 }
 
-void fmk_begin(fmk_list *list, const char *name)
-{
-    fmk_begin_n(list, name, name ? strlen(name) : 0);
-}
+/* The public calls are never inlined, so that their caller is the application. */
 
-void fmk_begin_name(fmk_list *list, fmk_name name)
+FMK_NOINLINE void fmk_begin_n(fmk_list *list, const char *name, size_t length)
 {
     if (list) {
-        enter_scope(list, fmk_list_append(list, FMK_RECORD_SCOPE_BEGIN, 0, name.id) - 1);
+        enter_scope(list, append_text(list, FMK_RECORD_SCOPE_BEGIN, name, length), NULL);
+    }
+}
+
+void fmk_begin_for(fmk_list *list, const char *name, const void *caller)
+{
+    if (list) {
+        const size_t length = name ? strlen(name) : 0;
+        enter_scope(list, append_text(list, FMK_RECORD_SCOPE_BEGIN, name, length), caller);
+    }
+}
+
+FMK_NOINLINE void fmk_begin(fmk_list *list, const char *name)
+{
+    fmk_begin_for(list, name, FMK_CALLER());
+}
+
+FMK_NOINLINE void fmk_begin_name(fmk_list *list, fmk_name name)
+{
+    if (list) {
+        enter_scope(list, fmk_list_append(list, FMK_RECORD_SCOPE_BEGIN, 0, name.id) - 1, NULL);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "core/report/callers.h"
 #include "core/report/command.h"
 #include "core/report/shaders.h"
 #include "core/report/text_page.h"
@@ -98,6 +99,8 @@ static void put_suspects(fmk_page *page)
         put_suspect(page, &verdict->commands.items[suspects[i].command],
                     &verdict->commands.items[suspects[0].command]);
         fmk_page_end_field(page);
+        fmk_text_callers(page, &verdict->commands.items[suspects[i].command],
+                         count > 1 ? "   " : "");
 
         /* Neighbours that share their evidence get it once. */
         if (i == 0 || strcmp(suspects[i].evidence, suspects[i - 1].evidence) != 0) {

@@ -44,6 +44,7 @@ typedef struct builder {
     bool depth_only;
     bool is_coarse;
     bool follows_barrier;
+    const uint32_t *stack; /* of the next action */
 } builder;
 
 /* The state of one recording while it is read. */
@@ -159,6 +160,15 @@ static void inherit_scopes(builder *self, const fmk_incident_recording *inherite
     self->mark = NULL;
 }
 
+static void keep_stack(builder *self, const uint32_t *record)
+{
+    if (fmk_record_detail(record[0]) == FMK_STACK_OF_NEXT_ACTION) {
+        self->stack = record;
+    } else if (self->depth && self->depth <= FMK_MAX_SCOPE_DEPTH) {
+        self->verdict->scopes.items[innermost_scope(self)].stack = record;
+    }
+}
+
 /* ---- Commands and markers ---- */
 
 static const fmk_incident_object *operation_of(builder *self, uint32_t id)
@@ -176,6 +186,7 @@ static void add_command(builder *self, const playback *state, const uint32_t *re
     fmk_command command = {
         .record = record,
         .mark = self->mark,
+        .stack = fmk_record_type_of(record[0]) == FMK_RECORD_ACTION ? self->stack : NULL,
         .scope = innermost_scope(self),
         .execution = FMK_LENGTH(self->verdict->executions),
         .pass = self->pass,
@@ -187,6 +198,7 @@ static void add_command(builder *self, const playback *state, const uint32_t *re
         .focus = state->focus,
     };
     self->follows_barrier = false;
+    self->stack = NULL;
     if (fmk_record_type_of(record[0]) == FMK_RECORD_ACTION) {
         command.operation = operation_of(self, fmk_record_detail(record[0]));
     } else if (fmk_record_type_of(record[0]) == FMK_RECORD_SKIPPED && !is_retired(self)) {
@@ -308,6 +320,9 @@ static void play_record(builder *self, playback *state, const uint32_t *record)
         } else {
             self->timeline->unmatched_scope_ends++;
         }
+        break;
+    case FMK_RECORD_STACK:
+        keep_stack(self, record);
         break;
     case FMK_RECORD_MARK:
         self->mark = name_in(self, record);

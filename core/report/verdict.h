@@ -34,6 +34,7 @@ typedef struct fmk_command {
     const fmk_incident_object *operation; /* null if it was skipped or is unknown */
     uint64_t pipeline;                    /* its handle, or zero */
     const uint64_t *shader_objects;       /* their handles by fmk_shader_stage, or null */
+    const uint32_t *stack;                /* the record of who recorded it, or null */
     const char *mark;                     /* the latest mark in its scope, or null */
     uint32_t scope;                       /* innermost, or FMK_NONE */
     uint32_t execution;
@@ -52,8 +53,9 @@ typedef struct fmk_command {
 /* A scope's commands are consecutive, and a parent comes before its children. */
 typedef struct fmk_scope {
     const char *name;
-    uint32_t parent; /* or FMK_NONE */
-    uint32_t depth;  /* zero at the top */
+    const uint32_t *stack; /* the record of who began it, or null */
+    uint32_t parent;       /* or FMK_NONE */
+    uint32_t depth;        /* zero at the top */
     uint32_t first_command;
     uint32_t command_count;
 } fmk_scope;
@@ -115,6 +117,15 @@ typedef struct fmk_fault {
     fmk_source source;
 } fmk_fault;
 
+/* What a symbolizer says of a stack frame. */
+typedef struct fmk_code_line {
+    fmk_stack_frame frame;
+    const char *function; /* these two are null where they are unknown */
+    const char *file;
+    uint32_t line;
+    const struct fmk_code_line *inlined_in; /* or null */
+} fmk_code_line;
+
 /* It points into its incident, which must outlive it. Sentences may quote the application's names,
  * so escape them on output like any other text. */
 typedef struct fmk_verdict {
@@ -132,6 +143,9 @@ typedef struct fmk_verdict {
     FMK_ARRAY(fmk_execution) executions;
     FMK_ARRAY(fmk_scope) scopes;
     FMK_ARRAY(fmk_command) commands;
+    /* No dump holds these. A tool that has the binaries may add them, sorted by frame. */
+    const fmk_code_line *code_lines;
+    uint32_t code_line_count;
     fmk_arena arena;
 } fmk_verdict;
 

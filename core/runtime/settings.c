@@ -58,6 +58,7 @@ static const setting known_settings[] = {
     TEXT("FAULTMARK_FOCUS_SHADERS", focus_shaders),
     NUMBER("FAULTMARK_FOCUS_LAUNCHES", focus_launches, 0, MAX_FOCUS_LAUNCHES),
     CHOICE("FAULTMARK_PRECISION", precision, "light|exact"),
+    CHOICE("FAULTMARK_STACKS", stacks, "off|scopes|commands"),
     CHOICE("FAULTMARK_WATCHDOG", watchdog, "thread|poll"),
     CHOICE("FAULTMARK_MARKERS", markers, "auto|fill"),
     CHOICE("FAULTMARK_WORDS", words, "auto|copy"),
@@ -178,6 +179,9 @@ static fmk_result apply_config(fmk_settings *settings, const fmk_config *given)
     if ((uint32_t)config.precision > FMK_PRECISION_EXACT) {
         return refuse(settings, "precision", "a fmk_precision");
     }
+    if ((uint32_t)config.stacks > FMK_STACKS_COMMANDS) {
+        return refuse(settings, "stacks", "a fmk_stacks");
+    }
     if ((uint32_t)config.watchdog > FMK_WATCHDOG_POLL) {
         return refuse(settings, "watchdog", "a fmk_watchdog");
     }
@@ -193,6 +197,7 @@ static fmk_result apply_config(fmk_settings *settings, const fmk_config *given)
     }
     settings->focus_launches = config.focus_launches;
     settings->precision = config.precision;
+    settings->stacks = config.stacks;
     settings->watchdog = config.watchdog;
     settings->box_limit_mib = config.box_limit_mib ? config.box_limit_mib : DEFAULT_BOX_LIMIT_MIB;
     settings->stall_ms = config.stall_ms ? config.stall_ms : DEFAULT_STALL_MS;

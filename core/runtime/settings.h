@@ -35,6 +35,7 @@ typedef struct fmk_settings {
     fmk_path box_folder;    /* empty means the system's */
     fmk_path shader_folder; /* empty means that shader code is not saved */
     uint32_t precision;     /* fmk_precision */
+    uint32_t stacks;        /* fmk_stacks */
     uint32_t watchdog;      /* fmk_watchdog */
     uint32_t markers;       /* fmk_marker_choice */
     uint32_t words;         /* fmk_words_choice */

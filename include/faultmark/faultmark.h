@@ -67,6 +67,13 @@ typedef enum fmk_watchdog {
     FMK_WATCHDOG_POLL = 1,   /* no thread: you call fmk_poll */
 } fmk_watchdog;
 
+/* CPU call stacks, which let a report name the source line. Each takes microseconds. */
+typedef enum fmk_stacks {
+    FMK_STACKS_OFF = 0,
+    FMK_STACKS_SCOPES = 1,   /* one where each scope begins */
+    FMK_STACKS_COMMANDS = 2, /* and on Vulkan, one for each command */
+} fmk_stacks;
+
 typedef enum fmk_log_level {
     FMK_LOG_INFO = 0,    /* what is active; only a callback or FAULTMARK_LOG=info shows it */
     FMK_LOG_WARNING = 1, /* something was lost, ignored or replaced by a fallback */
@@ -109,6 +116,7 @@ typedef struct fmk_config {
     /* For how many launches, at most 100, to focus on the newest dump in `out`, as fmk_focus would.
      * A dump of a focused launch ends that. Default: none. */
     uint32_t focus_launches;
+    fmk_stacks stacks;
 } fmk_config;
 
 /* The breadcrumbs of one command buffer or command list. Every call accepts null and then does

@@ -11,5 +11,11 @@ if(FAULTMARK_TOOLS AND TARGET VkLayer_faultmark_rig)
 
     fmk_add_test(checkup_test SOURCES checkup_test.c LIBRARIES fmk_checkup fmk_sim)
     fmk_add_tool_test(doctor_test doctor_test.py)
-    set_property(TEST context_test doctor_test APPEND PROPERTY ENVIRONMENT ${sanitizer_options})
+
+    add_executable(careless_fixed careless.c)
+    fmk_target(careless_fixed)
+    target_link_libraries(careless_fixed PRIVATE fmk_vkapp fmk_vk)
+    target_link_options(careless_fixed PRIVATE -no-pie)
+    fmk_add_tool_test(stacks_test stacks_test.py)
+    set_property(TEST context_test doctor_test stacks_test APPEND PROPERTY ENVIRONMENT ${sanitizer_options})
 endif()

@@ -105,10 +105,11 @@ static void start_endless_work(vkapp *app, VkBuffer buffer, const char *label)
     VKAPP_CHECK(FUNCTION(app, vkCreateEvent)(app->device, &info, NULL, &event));
     VkCommandBuffer commands = begin_commands(app, label);
     vkapp_begin_label(app, commands, label);
-    FUNCTION(app, vkCmdFillBuffer)(commands, buffer, 0, 4, 0);
+    fmk_begin(fmk_vk_list(commands), "Inner");
     const PFN_vkCmdWaitEvents wait = FUNCTION(app, vkCmdWaitEvents);
     wait(commands, 1, &event, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, NULL,
          0, NULL, 0, NULL);
+    FUNCTION(app, vkCmdFillBuffer)(commands, buffer, 0, 4, 0);
     VKAPP_CHECK(app->vk.EndCommandBuffer(commands));
     const VkSubmitInfo submit = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                                  .commandBufferCount = 1,

@@ -55,6 +55,13 @@ def parse_json(text, schema="report"):
     return document
 
 
+def source_line(path, text):
+    """Gives the name of a file of this project, and the number of its one line that holds `text`."""
+    lines = (DOCS.parent / path).read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if text in line]
+    return Path(path).name, number
+
+
 class ToolTest(unittest.TestCase):
     """Each test runs in a folder of its own, with none of the user's Vulkan or Faultmark settings."""
 

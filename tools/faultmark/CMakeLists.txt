@@ -9,15 +9,18 @@ fmk_target(fmk_checkup)
 target_link_libraries(fmk_checkup PUBLIC fmk_cli_platform fmk_jansson fmk_vk fmk_header_libraries)
 
 add_executable(faultmark
+    binaries.c
     doctor.c
     doctor_text.c
     input.c
+    json_callers.c
     json_commands.c
     json_report.c
     layer.c
     main.c
     report.c
     run.c
+    symbols.c
     triage/claims.c
     triage/command.c
     triage/count.c

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "core/base/buffer.h"
 #include "core/os/os.h"
 
 #ifdef _WIN32
@@ -50,6 +51,10 @@ fmk_os_error platform_list_folder(const char *folder, platform_entry_fn *visit, 
 /* From malloc, or null if it is not set. */
 char *platform_get_variable(const char *name);
 void platform_set_variable(const char *name, const char *value);
+
+/* Runs a program from the PATH, with no shell and with its messages dropped, and appends its
+ * standard output. False unless it ran and succeeded. */
+bool platform_capture(char *const *arguments, fmk_buffer *output);
 
 typedef struct platform_outcome {
     fmk_os_error error; /* it did not start */

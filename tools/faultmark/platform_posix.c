@@ -121,17 +121,48 @@ void platform_set_variable(const char *name, const char *value)
     }
 }
 
-static int spawn(char *const *arguments, const sigset_t *mask, pid_t *child)
+static int spawn(char *const *arguments, const posix_spawn_file_actions_t *streams,
+                 const sigset_t *mask, pid_t *child)
 {
     posix_spawnattr_t attributes;
     int error = posix_spawnattr_init(&attributes);
     if (!error) {
         posix_spawnattr_setsigmask(&attributes, mask);
         posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-        error = posix_spawnp(child, arguments[0], NULL, &attributes, arguments, environ);
+        error = posix_spawnp(child, arguments[0], streams, &attributes, arguments, environ);
         posix_spawnattr_destroy(&attributes);
     }
     return error;
+}
+
+bool platform_capture(char *const *arguments, fmk_buffer *output)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        return false;
+    }
+    posix_spawn_file_actions_t streams;
+    if (posix_spawn_file_actions_init(&streams) ||
+        posix_spawn_file_actions_adddup2(&streams, ends[1], STDOUT_FILENO) ||
+        posix_spawn_file_actions_addopen(&streams, STDERR_FILENO, "/dev/null", O_WRONLY, 0)) {
+        cli_out_of_memory();
+    }
+    sigset_t none;
+    sigemptyset(&none);
+    signal(SIGCHLD, SIG_DFL);
+    pid_t child;
+    const bool started = spawn(arguments, &streams, &none, &child) == 0;
+    posix_spawn_file_actions_destroy(&streams);
+    close(ends[1]);
+
+    char piece[BUFSIZ];
+    ssize_t size;
+    while ((size = TEMP_FAILURE_RETRY(read(ends[0], piece, sizeof piece))) > 0) {
+        fmk_buffer_append(output, piece, (size_t)size);
+    }
+    close(ends[0]);
+    int status = EXIT_FAILURE;
+    return started && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0;
 }
 
 /* The terminal sends its keys to the whole foreground group, so the child has those already. */
@@ -156,7 +187,7 @@ platform_outcome platform_run(char *const *arguments)
     signal(SIGCHLD, SIG_DFL); /* if it was ignored, there would be no status to wait for */
 
     pid_t child;
-    const int error = spawn(arguments, &original, &child);
+    const int error = spawn(arguments, NULL, &original, &child);
     if (error) {
         return (platform_outcome){.error = error, .not_found = error == ENOENT};
     }

@@ -223,6 +223,53 @@ static wchar_t *command_line(char *const *arguments)
     return wide;
 }
 
+static int wait_for(const PROCESS_INFORMATION *child)
+{
+    DWORD status = EXIT_FAILURE;
+    WaitForSingleObject(child->hProcess, INFINITE);
+    GetExitCodeProcess(child->hProcess, &status);
+    CloseHandle(child->hThread);
+    CloseHandle(child->hProcess);
+    return (int)status;
+}
+
+/* CreateProcess would look in the current folder too, where a dump's sender may have put files. */
+static bool find_on_path(const char *name, wchar_t found[FMK_PATH_BYTES])
+{
+    const wchar_t *folders = _wgetenv(L"PATH");
+    wchar_t *wide = widen(name, -1);
+    const DWORD length =
+        folders && *folders ? SearchPathW(folders, wide, L".exe", FMK_PATH_BYTES, found, NULL) : 0;
+    free(wide);
+    return length && length < FMK_PATH_BYTES;
+}
+
+bool platform_capture(char *const *arguments, fmk_buffer *output)
+{
+    wchar_t program[FMK_PATH_BYTES];
+    HANDLE reading;
+    STARTUPINFOW startup = {.cb = sizeof startup, .dwFlags = STARTF_USESTDHANDLES};
+    if (!find_on_path(arguments[0], program) ||
+        !CreatePipe(&reading, &startup.hStdOutput, NULL, 0)) {
+        return false;
+    }
+    SetHandleInformation(startup.hStdOutput, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+    PROCESS_INFORMATION child;
+    wchar_t *line = command_line(arguments);
+    const bool started =
+        CreateProcessW(program, line, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &child);
+    free(line);
+    CloseHandle(startup.hStdOutput);
+
+    char piece[BUFSIZ];
+    DWORD size;
+    while (ReadFile(reading, piece, sizeof piece, &size, NULL)) {
+        fmk_buffer_append(output, piece, size);
+    }
+    CloseHandle(reading);
+    return started && wait_for(&child) == EXIT_SUCCESS;
+}
+
 /* The console sends these to the program too. Unlike ignoring them, a handler is not inherited. */
 static BOOL WINAPI outlive_interrupt(DWORD event)
 {
@@ -249,10 +296,5 @@ platform_outcome platform_run(char *const *arguments)
                                                error == ERROR_PATH_NOT_FOUND};
     }
 
-    DWORD status = EXIT_FAILURE;
-    WaitForSingleObject(child.hProcess, INFINITE);
-    GetExitCodeProcess(child.hProcess, &status);
-    CloseHandle(child.hThread);
-    CloseHandle(child.hProcess);
-    return (platform_outcome){.status = (int)status};
+    return (platform_outcome){.status = wait_for(&child)};
 }

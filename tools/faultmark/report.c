@@ -6,11 +6,17 @@
 #include "tools/faultmark/cli.h"
 #include "tools/faultmark/input.h"
 #include "tools/faultmark/json_report.h"
+#include "tools/faultmark/symbols.h"
 #include "tools/logs/tie.h"
+
+enum {
+    MAX_SYMBOL_PLACES = 16
+};
 
 typedef struct report_options {
     const char *path;
     const char *log_path;
+    const char *symbols[MAX_SYMBOL_PLACES + 1]; /* up to a null */
     bool json;
     bool all;
 } report_options;
@@ -22,12 +28,29 @@ typedef struct subject {
     json_log log;
 } subject;
 
+static void add_symbol_place(report_options *options, const char *path)
+{
+    size_t count = 0;
+    while (options->symbols[count]) {
+        count++;
+    }
+    if (count == MAX_SYMBOL_PLACES) {
+        cli_usage_error(&cli_report, "--symbols can be given %d times", MAX_SYMBOL_PLACES);
+    }
+    if (!fmk_os_file_exists(path)) {
+        cli_usage_error(&cli_report, "--symbols needs a file or a folder, and there is no %s",
+                        path);
+    }
+    options->symbols[count] = path;
+}
+
 static report_options parse_options(int argc, char **argv)
 {
     static const struct option known[] = {
         {"json", no_argument, NULL, 'j'},
         {"all", no_argument, NULL, 'a'},
         {"log", required_argument, NULL, 'l'},
+        {"symbols", required_argument, NULL, 'y'},
         CLI_LAST_OPTIONS,
     };
     report_options options = {0};
@@ -35,6 +58,9 @@ static report_options parse_options(int argc, char **argv)
     while ((option = cli_next_option(&cli_report, argc, argv, known, CLI_OPTIONS_ANYWHERE)) != -1) {
         options.json |= option == 'j';
         options.all |= option == 'a';
+        if (option == 'y') {
+            add_symbol_place(&options, optarg);
+        }
         if (option == 'l') {
             if (options.log_path) {
                 cli_usage_error(&cli_report, "--log takes one file; join several with cat");
@@ -119,6 +145,9 @@ static bool write_report(const report_options *options, const subject *kept)
     fmk_verdict verdict;
     fmk_line problem;
     const bool reached = fmk_verdict_reach(&kept->incident, &verdict, &problem) == FMK_OK;
+    if (reached) {
+        symbols_resolve(&verdict, options->symbols);
+    }
     if (reached && options->json) {
         json_report_write(&verdict, &kept->log, options->all);
     } else if (reached) {
@@ -146,12 +175,14 @@ static int report_main(int argc, char **argv)
 const cli_command cli_report = {
     .name = "report",
     .summary = "print the verdict of a dump or a log",
-    .help = "Usage: faultmark report [--json] [--all] [--log LOG] FILE\n"
-            "Prints the verdict of a dump: the cause, the suspects and the state of each queue.\n"
-            "FILE may also be a kernel, driver or engine log, or - for one on standard input.\n"
-            "\n"
-            "  --json     print JSON instead of text\n"
-            "  --all      fold nothing: every command, suspect and fact\n"
-            "  --log LOG  add the log's fault address to the dump, if both are of one failure\n",
+    .help =
+        "Usage: faultmark report [--json] [--all] [--log LOG] [--symbols PATH]... FILE\n"
+        "Prints the verdict of a dump: the cause, the suspects and the state of each queue.\n"
+        "FILE may also be a kernel, driver or engine log, or - for one on standard input.\n"
+        "\n"
+        "  --json     print JSON instead of text\n"
+        "  --all      fold nothing: every command, suspect and fact\n"
+        "  --log LOG  add the log's fault address to the dump, if both are of one failure\n"
+        "  --symbols PATH  a binary, or a folder of them, for the source lines of call stacks\n",
     .main = report_main,
 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/report/api.h"
+#include "core/dump/reader.h"
 #include "core/report/text.h"
 #include "core/runtime/dump_files.h"
 #include "core/runtime/focus.h"
@@ -11,6 +11,7 @@
 #include "tools/faultmark/cli.h"
 #include "tools/faultmark/layer.h"
 #include "tools/faultmark/platform.h"
+#include "tools/faultmark/symbols.h"
 
 /* As env and timeout have them. */
 enum {
@@ -32,6 +33,7 @@ typedef struct recovery_log {
 typedef struct run_options {
     const char *out;       /* null leaves it to the environment */
     const char *precision; /* likewise */
+    const char *stacks;    /* likewise */
     fmk_focus_request focus;
     char **program;
 } run_options;
@@ -63,6 +65,7 @@ static run_options parse_options(int argc, char **argv)
         {"focus", required_argument, NULL, 'f'},
         {"focus-scopes", required_argument, NULL, 's'},
         {"focus-shaders", required_argument, NULL, 'S'},
+        {"stacks", optional_argument, NULL, 'k'},
         CLI_LAST_OPTIONS,
     };
     run_options options = {0};
@@ -70,6 +73,8 @@ static run_options parse_options(int argc, char **argv)
     while ((option = cli_next_option(&cli_run, argc, argv, known, CLI_OPTIONS_FIRST)) != -1) {
         if (option == 'o') {
             options.out = optarg;
+        } else if (option == 'k') {
+            options.stacks = optarg ? optarg : "commands";
         } else if (option == 'p') {
             options.precision = optarg;
         } else {
@@ -79,6 +84,10 @@ static run_options parse_options(int argc, char **argv)
     if (options.precision && strcmp(options.precision, "light") != 0 &&
         strcmp(options.precision, "exact") != 0) {
         cli_usage_error(&cli_run, "--precision is light or exact, not '%s'", options.precision);
+    }
+    if (options.stacks && strcmp(options.stacks, "commands") != 0 &&
+        strcmp(options.stacks, "scopes") != 0) {
+        cli_usage_error(&cli_run, "--stacks is commands or scopes, not '%s'", options.stacks);
     }
     if (options.out && !*options.out) {
         cli_usage_error(&cli_run, "--out needs a folder");
@@ -154,6 +163,9 @@ static bool prepare_environment(const run_options *options)
     if (options->precision) {
         platform_set_variable("FAULTMARK_PRECISION", options->precision);
     }
+    if (options->stacks) {
+        platform_set_variable("FAULTMARK_STACKS", options->stacks);
+    }
     fmk_line launch;
     snprintf(launch.text, sizeof launch.text, "%016" PRIx64, fmk_os_random());
     platform_set_variable("FAULTMARK_LAUNCH", launch.text);
@@ -194,27 +206,31 @@ static void free_dumps(dump_names *dumps)
 /* Other runs may share the folder, so a dump must carry our launch id. */
 static bool print_if_ours(const char *path, const char *launch, char **program)
 {
-    fmk_report *report;
-    if (fmk_report_open(path, &report) != FMK_OK) {
-        cli_say("%s: %s", path, fmk_report_problem(report));
-        fmk_report_close(report);
-        return false;
+    fmk_incident incident;
+    fmk_verdict verdict = {0};
+    fmk_line problem;
+    const char *its_launch = NULL;
+    if (fmk_dump_read_file(path, &incident, &problem) == FMK_OK &&
+        fmk_verdict_reach(&incident, &verdict, &problem) == FMK_OK) {
+        its_launch = fmk_incident_fact(&incident, FMK_NO_DEVICE, FMK_FACT_LAUNCH);
+    } else {
+        cli_say("%s: %s", path, problem.text);
     }
-    const fmk_verdict *verdict = fmk_report_verdict(report);
-    const char *its_launch = fmk_incident_fact(verdict->incident, FMK_NO_DEVICE, FMK_FACT_LAUNCH);
     const bool ours = its_launch && strcmp(its_launch, launch) == 0;
     if (ours) {
+        symbols_resolve(&verdict, NULL);
         const fmk_text_options options = {.color = cli_wants_color(stderr),
                                           .path = path,
                                           .program = (const char *const *)program};
         fmk_buffer text = {0};
         fmk_buffer_printf(&text, "\n");
-        fmk_text_report(verdict, &options, &text);
+        fmk_text_report(&verdict, &options, &text);
         fmk_buffer_printf(&text, "\n");
         cli_write(stderr, &text);
         cli_say("the dump is %s", path);
     }
-    fmk_report_close(report);
+    fmk_verdict_free(&verdict);
+    fmk_incident_free(&incident);
     return ours;
 }
 
@@ -317,6 +333,8 @@ const cli_command cli_run = {
         "  --out DIR          where dumps go (default: the current folder)\n"
         "  --precision light  proof at the program's own barriers; nearly free (default)\n"
         "  --precision exact  proof after every command; slow, and it can hide a race\n"
+        "  --stacks           name the source line that recorded each suspect; slow\n"
+        "  --stacks=scopes    name only the line that began its scope; cheaper\n"
         "  --focus DUMP       exact only where an earlier dump points, and light elsewhere\n"
         "  --focus-scopes 'Lighting/CullTiles; Post'    the same for scopes that you name\n"
         "  --focus-shaders '9f3c01ab; 5d2e7710'         and for shaders, by their hashes\n"
