@@ -120,7 +120,7 @@ void fmk_list_callers(fmk_list *list, fmk_stack_owner owner, const void *caller)
         }
     }
     if (kept) {
-        fmk_copy_any(fmk_list_append(list, FMK_RECORD_STACK, 2 * kept, owner), frames,
-                     kept * sizeof *frames);
+        memcpy(fmk_list_append(list, FMK_RECORD_STACK, 2 * kept, owner), frames,
+               kept * sizeof *frames);
     }
 }
