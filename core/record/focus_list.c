@@ -1,6 +1,7 @@
 /* Follows a list's scopes and pipelines while it is recorded, to know when it is in focus. */
 #include "core/record/focus.h"
 
+#include "core/record/opaque.h"
 #include "core/record/placement.h"
 
 /* Sets of stages. A pipeline takes the place of one stage of its bind point. */
@@ -118,18 +119,19 @@ static bool is_suspected_at(const fmk_focus_cursor *at, uint32_t stages)
 bool fmk_focus_takes_next(const fmk_list *list, bool is_draw)
 {
     const fmk_focus_cursor *at = &list->focused;
-    const uint32_t stages = is_draw ? GRAPHICS_STAGES : COMPUTE_STAGES | TRACE_STAGES;
+    /* An opaque list has one pipeline, in the place of the graphics one, for all its work. */
+    const bool is_opaque = fmk_opaque_is_open(list);
+    const uint32_t stages = is_draw || is_opaque ? GRAPHICS_STAGES : COMPUTE_STAGES | TRACE_STAGES;
     if (at->named_depth || (at->named & stages)) {
         return true;
     }
     if (at->depth) {
         return at->in_dumped_scope[at->depth - 1];
     }
-    if (is_draw) {
-        return list->focus->takes_unscoped_draws || is_suspected_at(at, GRAPHICS_STAGES);
-    }
-    return list->focus->takes_unscoped_others || is_suspected_at(at, COMPUTE_STAGES) ||
-           is_suspected_at(at, TRACE_STAGES);
+    return ((is_draw || is_opaque) && list->focus->takes_unscoped_draws) ||
+           (!is_draw && list->focus->takes_unscoped_others) ||
+           is_suspected_at(at, stages & ~(uint32_t)TRACE_STAGES) ||
+           is_suspected_at(at, stages & TRACE_STAGES);
 }
 
 bool fmk_focus_may_enter_pass(const fmk_list *list)

@@ -97,11 +97,9 @@ static void mark_boundary(fmk_list *list, bool wants_proof)
 }
 
 /* Work in focus is fenced off on both sides. */
-static void follow_focus(fmk_list *list)
+static void mark_focus_boundary(fmk_list *list, bool was_exact)
 {
     fmk_placement *at = &list->placement;
-    const bool was_exact = at->exact;
-    fmk_place_scope_change(list);
     const bool is_exact = at->exact;
     at->exact = was_exact || is_exact;
     mark_boundary(list, false);
@@ -111,7 +109,9 @@ static void follow_focus(fmk_list *list)
 void fmk_opaque_label(fmk_list *list, const uint32_t *record)
 {
     if (list->focus && fmk_record_type_of(record[0]) != FMK_RECORD_MARK) {
-        follow_focus(list);
+        const bool was_exact = list->placement.exact;
+        fmk_place_scope_change(list);
+        mark_focus_boundary(list, was_exact);
         return;
     }
     /* A copy inside a render pass that we were not told of would be an invalid call. */
@@ -181,7 +181,11 @@ void fmk_opaque_bind(fmk_list *list, uint64_t pipeline)
         return;
     }
     end_stretch(list, FMK_UNSEEN_FILLER);
-    mark_boundary(list, false);
+    const bool was_exact = list->placement.exact;
+    if (list->focus) {
+        fmk_focus_follow_bind(list, FMK_BIND_OPAQUE, pipeline);
+    }
+    mark_focus_boundary(list, was_exact);
     fmk_list_append_handle(list, FMK_RECORD_BIND, FMK_BIND_OPAQUE, pipeline);
     allow_quick_labels(list);
 }
@@ -206,6 +210,7 @@ void fmk_opaque_open(fmk_list *list, uint64_t handle, const fmk_opaque_options *
     list->on_label = options->on_label;
     list->action_count = 1;
     list->placement.suspended = options->suspended;
+    fmk_list_set_obstacle(list, FMK_OBSTACLE_DRIVER);
     if (list->flags & FMK_LIST_COPIES) {
         list->placement.start_stride = 0;
     }

@@ -2,6 +2,7 @@
 #include "core/report/focus.h"
 
 #include "core/base/label.h"
+#include "core/report/command.h"
 #include "core/report/outline.h"
 #include "core/report/shaders.h"
 #include "core/report/timeline.h"
@@ -17,7 +18,20 @@ const char *fmk_focus_of_run(const fmk_verdict *verdict)
     return fmk_outline_fact(verdict, FMK_FACT_FOCUS);
 }
 
+static const fmk_command *suspect_at(const fmk_verdict *verdict, uint32_t rank)
+{
+    return &verdict->commands.items[verdict->suspects.items[rank].command];
+}
+
 /* ---- Choosing ---- */
+
+/* The gaps between a list's scopes are mostly empty, and focus on them would fence off every pass.
+ * They rank last, so they count only where nothing else is suspected. */
+static bool is_passed_over(const fmk_verdict *verdict, const fmk_command *command)
+{
+    return fmk_command_is_filler(command) && FMK_LENGTH(verdict->suspects) &&
+           !fmk_command_is_filler(suspect_at(verdict, 0));
+}
 
 typedef struct neighbours {
     const fmk_command *latest;
@@ -47,14 +61,15 @@ static void choose_in_lane(const fmk_verdict *verdict, const fmk_lane *lane, uin
     neighbours later = {.limit = limit};
     for (uint32_t i = lane->first_command; i < end; i++) {
         const fmk_command *command = &verdict->commands.items[i];
-        const bool is_taken = command->state == FMK_STATE_SUSPECT ||
-                              (command->state == FMK_STATE_POSSIBLE && is_near(&later, command));
+        const bool is_taken = !is_passed_over(verdict, command) &&
+                              (command->state == FMK_STATE_SUSPECT ||
+                               (command->state == FMK_STATE_POSSIBLE && is_near(&later, command)));
         interests[i] = is_taken ? FMK_INTEREST_FOCUS : FMK_INTEREST_NONE;
     }
     neighbours earlier = {.limit = limit};
     for (uint32_t i = end; i-- > lane->first_command;) {
         const fmk_command *command = &verdict->commands.items[i];
-        if (command->recent) {
+        if (command->recent && !is_passed_over(verdict, command)) {
             interests[i] = is_near(&earlier, command) ? FMK_INTEREST_FOCUS : FMK_INTEREST_SHADERS;
         }
     }
@@ -100,11 +115,6 @@ bool fmk_scope_is_counted(const fmk_verdict *verdict, uint32_t scope)
 }
 
 /* ---- Explaining ---- */
-
-static const fmk_command *suspect_at(const fmk_verdict *verdict, uint32_t rank)
-{
-    return &verdict->commands.items[verdict->suspects.items[rank].command];
-}
 
 static bool has_suspect_in_focus(const fmk_verdict *verdict)
 {

@@ -75,7 +75,8 @@ static void add_commands(fmk_focus_plan *focus, const fmk_verdict *verdict,
             roles[command->scope] = ROLE_FOCUSED;
         }
         /* This takes in much, so it is for suspects alone. A pass's draws stand for its clears. */
-        if (command->state == FMK_STATE_SUSPECT && !has_shaders && !command->in_own_scope) {
+        if (interests[i] && command->state == FMK_STATE_SUSPECT && !has_shaders &&
+            !command->in_own_scope) {
             const bool is_draw = command->pass != FMK_NONE;
             focus->takes_unscoped_draws |= is_draw && command->pipeline;
             focus->takes_unscoped_others |= !is_draw;

@@ -79,6 +79,31 @@ FMK_API int32_t fmk_d3d12_check(fmk_d3d12_device *device, int32_t result, const 
 FMK_API fmk_result fmk_d3d12_track(fmk_d3d12_device *device, struct ID3D12Object *object,
                                    const char *name);
 
+typedef enum fmk_d3d12_stage {
+    FMK_D3D12_VERTEX = 1,
+    FMK_D3D12_HULL = 2,
+    FMK_D3D12_DOMAIN = 3,
+    FMK_D3D12_GEOMETRY = 4,
+    FMK_D3D12_PIXEL = 5,
+    FMK_D3D12_COMPUTE = 6,
+    FMK_D3D12_AMPLIFICATION = 7,
+    FMK_D3D12_MESH = 8,
+} fmk_d3d12_stage;
+
+typedef struct fmk_d3d12_shader {
+    fmk_d3d12_stage stage;
+    const void *code; /* as in its D3D12_SHADER_BYTECODE; with no size the stage is left out */
+    size_t size_bytes;
+    const char *entry_point; /* these two may be null */
+    const char *name;
+} fmk_d3d12_shader;
+
+/* Says what a new pipeline was made of, so that reports name its shaders and focus can find it in
+ * the next run. It hashes the code, and keeps no pointer.
+ * Threading: any thread. Takes a lock. */
+FMK_API fmk_result fmk_d3d12_shaders(fmk_d3d12_device *device, struct ID3D12PipelineState *pipeline,
+                                     uint32_t count, const fmk_d3d12_shader *shaders);
+
 /* ---- Lists: direct, compute, copy and bundles ----
  *
  * Threading: the thread that records the list. */

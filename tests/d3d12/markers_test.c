@@ -95,6 +95,41 @@ static void focus_is_exact_only_in_its_scope(void **state)
     assert_int_equal(mock.uav_barriers, 2);
 }
 
+/* No scopes, and a pipeline for each letter. The third hangs, if any does. */
+static void submit_pipelines(const char *letters, bool hangs)
+{
+    const engine_list list = engine_begin_direct();
+    for (uint32_t i = 0; letters[i]; i++) {
+        ID3D12PipelineState *pipeline = engine_own(mock_create_pipeline());
+        const fmk_d3d12_shader shader = {FMK_D3D12_COMPUTE, &letters[i], 1, "Cull", "cull.hlsl"};
+        fmk_d3d12_track(engine.gpu, (ID3D12Object *)pipeline, "tiles");
+        assert_int_equal(fmk_d3d12_shaders(engine.gpu, pipeline, 1, &shader), FMK_OK);
+        fmk_d3d12_pipeline(list.list, pipeline);
+        engine_dispatch(list, hangs && i == 2);
+        engine_barrier(list);
+    }
+    engine_submit(list);
+}
+
+static void a_dump_focuses_on_a_pipeline_by_its_shaders(void **state)
+{
+    engine_start(state, engine_desktop(0));
+    submit_pipelines("abc", true);
+    engine_hang();
+    assert_true(engine_says("pipeline \"tiles\", shader 8c40219a \"cull.hlsl\" entry \"Cull\""));
+    const fmk_path dump = engine.dump;
+    engine_stop();
+
+    engine_start(state, engine_desktop(0));
+    assert_int_equal(fmk_focus(dump.text, NULL, NULL), FMK_OK);
+    submit_pipelines("defg", false);
+    assert_int_equal(mock.uav_barriers, 0);
+    submit_pipelines("decg", true);
+    engine_hang();
+    assert_int_equal(mock.uav_barriers, 3);
+    assert_false(engine_says("Next:"));
+}
+
 static void work_between_scopes_stays_a_suspect(void **state)
 {
     engine_start(state, engine_desktop(0));
@@ -453,6 +488,7 @@ int main(void)
         ENGINE_TEST(scopes_give_rationed_proof_without_barriers),
         ENGINE_TEST(exact_isolates_a_mark),
         ENGINE_TEST(focus_is_exact_only_in_its_scope),
+        ENGINE_TEST(a_dump_focuses_on_a_pipeline_by_its_shaders),
         ENGINE_TEST(work_between_scopes_stays_a_suspect),
         ENGINE_TEST(a_writer_that_writes_nothing_is_replaced),
         ENGINE_TEST(each_type_of_list_gets_a_writer_that_it_has),

@@ -2,7 +2,7 @@
 
 find_package(Threads REQUIRED)
 
-add_library(fmk_bench STATIC bench.c cpu_workloads.c engine_frame.c gpu_workloads.c)
+add_library(fmk_bench STATIC bench.c cpu_workloads.c engine_frame.c focus_workloads.c gpu_workloads.c)
 fmk_target(fmk_bench)
 target_link_libraries(fmk_bench PUBLIC fmk_vkapp Threads::Threads)
 fmk_add_shaders(fmk_bench shaders/empty.comp shaders/spin.comp shaders/spin.frag shaders/tile.vert)

@@ -31,8 +31,9 @@ typedef struct bench_options {
     uint32_t count; /* zero: the workload's */
     uint32_t threads;
     uint32_t label_depth;
-    uint32_t scale; /* divides the count and the shaders' work, for a software driver */
-    bool resubmit;  /* record the first frame only */
+    uint32_t scale;         /* divides the count and the shaders' work, for a software driver */
+    bool resubmit;          /* record the first frame only */
+    bool focused_pass_only; /* of a focus workload's passes */
 } bench_options;
 
 typedef struct bench_thread {
@@ -67,6 +68,10 @@ extern const bench_workload bench_engine_frame;
 extern const bench_workload *const bench_cpu_workloads[]; /* both end with null */
 extern const bench_workload *const bench_gpu_workloads[];
 
+/* Frames of labelled passes, of which faultmark-bench-gpu --focus takes one. It ends with null. */
+extern const bench_workload *const bench_focus_workloads[];
+#define BENCH_FOCUSED_PASS "Pass 7"
+
 void bench_open(bench *run, vkapp *app, const bench_workload *workload,
                 const bench_options *options);
 void bench_close(bench *run);
@@ -82,6 +87,10 @@ uint32_t bench_scaled(const bench *run, uint32_t amount);
 vkapp_pipeline_info bench_dispatch_pipeline(void);
 vkapp_pipeline_info bench_draw_pipeline(void);
 vkapp_buffer bench_create_results(const bench *run, uint32_t dispatch_count);
+/* These two need their pipeline bound, and a pass also its push constants. */
+void bench_record_runs(const bench *run, VkCommandBuffer commands, uint32_t dispatch_count);
+void bench_record_pass(const bench *run, VkCommandBuffer commands, const vkapp_target *target,
+                       uint32_t draw_count);
 void bench_record_dispatches(const bench *run, VkCommandBuffer commands, VkPipeline pipeline,
                              uint32_t dispatch_count);
 

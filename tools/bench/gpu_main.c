@@ -29,6 +29,8 @@ static const char usage[] =
     "  --threads N    recording threads of the engine frame (default 8)\n"
     "  --resubmit     record once, not before each submit\n"
     "  --recording    also print the recording time that each layer adds\n"
+    "  --focus        run frames of 20 passes instead, with Faultmark focused on one, and print\n"
+    "                 what the other 19 cost: the frame's time less that of the one pass alone\n"
     "  --scale N      do 1/N of the work, for a software driver\n";
 
 typedef struct configuration {
@@ -45,6 +47,7 @@ typedef struct comparison {
     bench_options options;
     uint32_t rounds;
     bool show_recording;
+    const bench_workload *const *workloads;
 } comparison;
 
 static void apply_option(comparison *table, int option)
@@ -71,12 +74,16 @@ static void apply_option(comparison *table, int option)
     case 'c':
         table->show_recording = true;
         break;
+    case 'f':
+        table->workloads = bench_focus_workloads;
+        setenv("FAULTMARK_FOCUS_SCOPES", BENCH_FOCUSED_PASS, 1);
+        break;
     case 's':
         table->options.scale = bench_parse_number("--scale", optarg, 1, 100000);
         break;
     case 'h':
         fputs(usage, stdout);
-        bench_print_workloads(bench_gpu_workloads);
+        bench_print_workloads(table->workloads);
         exit(EXIT_SUCCESS);
     default:
         fputs(usage, stderr);
@@ -87,15 +94,11 @@ static void apply_option(comparison *table, int option)
 static void parse_options(comparison *table, int argc, char **argv)
 {
     static const struct option known[] = {
-        {"layer", required_argument, NULL, 'l'},
-        {"rounds", required_argument, NULL, 'n'},
-        {"labels", no_argument, NULL, 'b'},
-        {"threads", required_argument, NULL, 't'},
-        {"resubmit", no_argument, NULL, 'r'},
-        {"recording", no_argument, NULL, 'c'},
-        {"scale", required_argument, NULL, 's'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"layer", required_argument, NULL, 'l'}, {"rounds", required_argument, NULL, 'n'},
+        {"labels", no_argument, NULL, 'b'},      {"threads", required_argument, NULL, 't'},
+        {"resubmit", no_argument, NULL, 'r'},    {"recording", no_argument, NULL, 'c'},
+        {"focus", no_argument, NULL, 'f'},       {"scale", required_argument, NULL, 's'},
+        {"help", no_argument, NULL, 'h'},        {0},
     };
     int option;
     while ((option = getopt_long(argc, argv, "h", known, NULL)) != -1) {
@@ -105,7 +108,7 @@ static void parse_options(comparison *table, int argc, char **argv)
         vkapp_fail("--resubmit leaves no recording for --recording to time");
     }
     for (int i = optind; i < argc; i++) {
-        (void)bench_find_workload(bench_gpu_workloads, argv[i]);
+        (void)bench_find_workload(table->workloads, argv[i]);
     }
 }
 
@@ -188,9 +191,8 @@ static void print_row(const comparison *table, const bench_workload *workload)
     fflush(stdout);
 }
 
-static void compare(comparison *table, const bench_workload *workload)
+static void measure(comparison *table, const bench_workload *workload, bench_options options)
 {
-    bench_options options = table->options;
     if (workload->threads == 1) {
         options.threads = 1;
     }
@@ -207,9 +209,37 @@ static void compare(comparison *table, const bench_workload *workload)
             run_frame(&table->configurations[(round + i) % table->count]);
         }
     }
-    print_row(table, workload);
     for (uint32_t i = 0; i < table->count; i++) {
         bench_close(&table->configurations[i].run);
+    }
+}
+
+/* The difference leaves out the submit's own time, and keeps what focus costs the neighbours. */
+static void compare_other_passes(comparison *table, const bench_workload *workload)
+{
+    double others_ns[MAX_CONFIGURATIONS] = {0};
+    for (uint32_t i = 0; i < table->count; i++) {
+        others_ns[i] = (double)table->configurations[i].best_submit_ns;
+    }
+    bench_options options = table->options;
+    options.focused_pass_only = true;
+    measure(table, workload, options);
+    printf("%-24s %10s", "  the other 19 passes", "");
+    for (uint32_t i = 0; i < table->count; i++) {
+        others_ns[i] -= (double)table->configurations[i].best_submit_ns;
+        if (i > 0) {
+            printf(" %8.3f", others_ns[i] / others_ns[0]);
+        }
+    }
+    putchar('\n');
+}
+
+static void compare(comparison *table, const bench_workload *workload)
+{
+    measure(table, workload, table->options);
+    print_row(table, workload);
+    if (table->workloads == bench_focus_workloads) {
+        compare_other_passes(table, workload);
     }
 }
 
@@ -229,18 +259,21 @@ static void print_heading(const comparison *table)
 
 int main(int argc, char **argv)
 {
-    static comparison table = {
-        .configurations[0].description = "none", .count = 1, .options.scale = 1, .rounds = 15};
+    static comparison table = {.configurations[0].description = "none",
+                               .count = 1,
+                               .options.scale = 1,
+                               .rounds = 15,
+                               .workloads = bench_gpu_workloads};
     parse_options(&table, argc, argv);
     for (uint32_t i = 0; i < table.count; i++) {
         open_configuration(&table.configurations[i]);
     }
     print_heading(&table);
     for (int i = optind; i < argc; i++) {
-        compare(&table, bench_find_workload(bench_gpu_workloads, argv[i]));
+        compare(&table, bench_find_workload(table.workloads, argv[i]));
     }
-    for (size_t i = 0; optind == argc && bench_gpu_workloads[i]; i++) {
-        compare(&table, bench_gpu_workloads[i]);
+    for (size_t i = 0; optind == argc && table.workloads[i]; i++) {
+        compare(&table, table.workloads[i]);
     }
     for (uint32_t i = table.count; i-- > 0;) {
         vkapp_close(&table.configurations[i].app);

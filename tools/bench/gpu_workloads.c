@@ -64,15 +64,12 @@ static void advance_label(const bench *run, VkCommandBuffer commands, uint32_t i
     }
 }
 
-void bench_record_dispatches(const bench *run, VkCommandBuffer commands, VkPipeline pipeline,
-                             uint32_t dispatch_count)
+void bench_record_runs(const bench *run, VkCommandBuffer commands, uint32_t dispatch_count)
 {
     const vkapp *app = run->app;
     const uint32_t run_length = run->workload->run_length;
     const uint32_t groups = bench_scaled(run, run->workload->groups);
     dispatch_work work = {run->buffer.address, .steps = bench_scaled(run, run->workload->steps)};
-    vkapp_begin(app, commands, run->usage);
-    app->vk.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     advance_label(run, commands, 0, dispatch_count);
     for (uint32_t done = 1; done <= dispatch_count; done++) {
         vkapp_push(app, commands, &work, sizeof work);
@@ -85,6 +82,15 @@ void bench_record_dispatches(const bench *run, VkCommandBuffer commands, VkPipel
         }
         advance_label(run, commands, done, dispatch_count);
     }
+}
+
+void bench_record_dispatches(const bench *run, VkCommandBuffer commands, VkPipeline pipeline,
+                             uint32_t dispatch_count)
+{
+    const vkapp *app = run->app;
+    vkapp_begin(app, commands, run->usage);
+    app->vk.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    bench_record_runs(run, commands, dispatch_count);
     VKAPP_CHECK(app->vk.EndCommandBuffer(commands));
 }
 
@@ -116,6 +122,19 @@ static void create_draws(bench *run)
     }
 }
 
+void bench_record_pass(const bench *run, VkCommandBuffer commands, const vkapp_target *target,
+                       uint32_t draw_count)
+{
+    const vkapp *app = run->app;
+    vkapp_begin_pass(app, commands, target, VK_SUBPASS_CONTENTS_INLINE);
+    advance_label(run, commands, 0, draw_count);
+    for (uint32_t done = 1; done <= draw_count; done++) {
+        app->vk.CmdDraw(commands, 3, 1, 0, done);
+        advance_label(run, commands, done, draw_count);
+    }
+    vkapp_end_pass(app, commands, target, VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT);
+}
+
 static void record_draws(bench *run, uint32_t thread)
 {
     const vkapp *app = run->app;
@@ -126,13 +145,7 @@ static void record_draws(bench *run, uint32_t thread)
     app->vk.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, run->pipelines[0]);
     vkapp_push(app, commands, &steps, sizeof steps);
     for (uint32_t pass = 0; pass < count_passes(run); pass++) {
-        vkapp_begin_pass(app, commands, &run->targets[pass], VK_SUBPASS_CONTENTS_INLINE);
-        advance_label(run, commands, 0, draws_per_pass);
-        for (uint32_t done = 1; done <= draws_per_pass; done++) {
-            app->vk.CmdDraw(commands, 3, 1, 0, done);
-            advance_label(run, commands, done, draws_per_pass);
-        }
-        vkapp_end_pass(app, commands, &run->targets[pass], VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT);
+        bench_record_pass(run, commands, &run->targets[pass], draws_per_pass);
     }
     VKAPP_CHECK(app->vk.EndCommandBuffer(commands));
 }
