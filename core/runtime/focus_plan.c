@@ -210,6 +210,10 @@ static fmk_result add_named_scope(fmk_focus_plan *focus, piece path, fmk_line *p
 
 static fmk_result add_named_shader(fmk_focus_plan *focus, piece given, fmk_line *problem)
 {
+    if (given.length == 1 && given.text[0] == '*') {
+        FMK_PUSH(focus->named_shaders, &(fmk_named_shader){0});
+        return FMK_OK;
+    }
     const size_t prefix = given.length > 2 && strncmp(given.text, "0x", 2) == 0 ? 2 : 0;
     const size_t count = given.length - prefix;
     if (count < MIN_HASH_DIGITS || count > HASH_DIGITS ||

@@ -12,7 +12,7 @@ from faultmark_tool import ToolTest
 
 BUILD = Path(sys.argv.pop(1))
 ToolTest.faultmark = BUILD / "bin" / "faultmark"
-PRECISIONS = ("light", "exact")
+PRECISIONS = ("light", "exact", "focused")
 TIMED_OUT = 124
 SYNCHRONIZATION = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
 BEST_PRACTICES = "VK_VALIDATION_FEATURE_ENABLE_BEST_PRACTICES_EXT"
@@ -45,7 +45,8 @@ class Applications(ToolTest):
         return result
 
     def under_faultmark(self, command, precision):
-        return [self.faultmark, "run", "--precision", precision, "--", *command]
+        options = ["--focus-shaders", "*"] if precision == "focused" else ["--precision", precision]
+        return [self.faultmark, "run", *options, "--", *command]
 
     def validation_messages(self, command, status=0, checks=SYNCHRONIZATION):
         """The distinct messages, without the handles and counters that differ between runs."""
