@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "core/base/compiler.h"
 
@@ -25,6 +26,17 @@ void fmk_buffer_printf(fmk_buffer *buffer, const char *format, ...) FMK_PRINTF(2
 void fmk_buffer_vprintf(fmk_buffer *buffer, const char *format, va_list arguments);
 void fmk_buffer_free(fmk_buffer *buffer);
 
+/* The same as appending. With a constant size, the usual case is a few stores and no call. */
+static inline void fmk_buffer_push(fmk_buffer *buffer, const void *item, size_t size)
+{
+    if (buffer->bytes && !buffer->failed && size <= buffer->capacity - buffer->size) {
+        memcpy(buffer->bytes + buffer->size, item, size);
+        buffer->size += size;
+    } else {
+        fmk_buffer_append(buffer, item, size);
+    }
+}
+
 /* A buffer of elements: `items` is a typed view of its bytes, and moves when it grows. */
 #define FMK_ARRAY(type)                                                                            \
     union {                                                                                        \
@@ -34,7 +46,7 @@ void fmk_buffer_free(fmk_buffer *buffer);
 #define FMK_LENGTH(array) ((uint32_t)((array).buffer.size / sizeof *(array).items))
 /* Appends a copy of `*item`. */
 #define FMK_PUSH(array, item)                                                                      \
-    fmk_buffer_append(&(array).buffer, 1 ? (item) : (array).items, sizeof *(array).items)
+    fmk_buffer_push(&(array).buffer, 1 ? (item) : (array).items, sizeof *(array).items)
 
 /* Memory that is freed all at once. All zero is an empty arena. */
 typedef struct fmk_arena {

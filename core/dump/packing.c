@@ -2,6 +2,8 @@
  * fields changed; those follow, and then the payload. */
 #include "core/dump/packing.h"
 
+#include "core/base/compiler.h"
+
 enum {
     TYPE_MASK = FMK_RECORD_TYPE_COUNT - 1,
     SIZE_CHANGED = 1 << 5,
@@ -20,8 +22,12 @@ static uint8_t *put_word(uint8_t *at, uint32_t word)
 }
 
 /* Null if the bytes end first, or if `at` is null. */
-static const uint8_t *get_word(const uint8_t *at, const uint8_t *end, uint32_t *word)
+FMK_INLINE const uint8_t *get_word(const uint8_t *at, const uint8_t *end, uint32_t *word)
 {
+    if (at && at < end && *at < 0x80) { /* most words take one byte */
+        *word = *at;
+        return at + 1;
+    }
     *word = 0;
     for (uint32_t shift = 0; at && at < end && shift < 32; shift += 7) {
         const uint8_t byte = *at++;
