@@ -75,6 +75,22 @@ static void a_dump_is_read_from_any_path(void **state)
                      EXIT_SUCCESS);
 }
 
+static void triage_finds_a_dump_in_a_folder_of_any_name(void **state)
+{
+    const test_path folder = test_path_in(*state, "\346\227\245/a b");
+    test_path path = test_path_in(folder.text, "\303\251.fmk");
+    assert_int_equal(fmk_os_make_folder(folder.text), 0);
+    char *arguments[] = {NULL, "triage", *state, NULL};
+    assert_int_equal(fmk_os_write_file(path.text, "no dump", 7), 0);
+    assert_int_equal(run_faultmark(arguments), EXIT_FAILURE);
+
+    fmk_buffer dump = scene_build("hostile");
+    path = test_path_in(folder.text, "\303\251 2.fmk");
+    assert_int_equal(fmk_os_write_file(path.text, dump.bytes, dump.size), 0);
+    fmk_buffer_free(&dump);
+    assert_int_equal(run_faultmark(arguments), EXIT_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
     platform_start(&argc, &argv);
@@ -84,6 +100,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(arguments_settings_and_status_pass_through),
         TEST_IN_FOLDER(a_dump_is_read_from_any_path),
+        TEST_IN_FOLDER(triage_finds_a_dump_in_a_folder_of_any_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

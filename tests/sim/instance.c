@@ -116,7 +116,8 @@ static void get_properties(sim_physical_device *physical, VkPhysicalDeviceProper
     const sim_config *config = &physical->instance->gpu->config;
     *out = (VkPhysicalDeviceProperties){
         .apiVersion = VK_API_VERSION_1_3,
-        .driverVersion = VK_MAKE_API_VERSION(0, 1, 0, 0),
+        .driverVersion =
+            config->driver_version ? config->driver_version : VK_MAKE_API_VERSION(0, 1, 0, 0),
         .vendorID = identity_of(config).vendor_id,
         .deviceID = 1 + (uint32_t)config->personality,
         .deviceType = VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU,

@@ -190,6 +190,8 @@ script_queue *script_get_queue(script_device *device, sim_family family, uint32_
 /* Host-visible, with a device address. */
 script_buffer script_create_buffer(script_device *device, VkDeviceSize size_bytes);
 void script_destroy_buffer(script_device *device, script_buffer buffer);
+/* Each variant has other code. To dispatch it, store it in `device->compute`. */
+VkPipeline script_compute_pipeline(script_device *device, uint32_t variant);
 VkFence script_fence(script_device *device);
 VkSemaphore script_semaphore(script_device *device, VkSemaphoreType type);
 VkEvent script_event(script_device *device);

@@ -166,8 +166,8 @@ script_pool *script_new_pool(script_queue *queue, VkCommandPoolCreateFlags flags
     return pool;
 }
 
-static VkPipelineShaderStageCreateInfo create_empty_shader(script_device *device,
-                                                           VkShaderStageFlagBits stage)
+static VkPipelineShaderStageCreateInfo
+create_empty_shader(script_device *device, VkShaderStageFlagBits stage, uint32_t variant)
 {
     const bool computes = stage == VK_SHADER_STAGE_COMPUTE_BIT;
     /* clang-format off */
@@ -179,7 +179,7 @@ static VkPipelineShaderStageCreateInfo create_empty_shader(script_device *device
         0x000100FD, 0x00010038  /* OpReturn, OpFunctionEnd */
     };
     uint32_t code[40] = {
-        0x07230203, 0x00010000, 0, 5, 0,                /* SPIR-V 1.0, with ids below 5 */
+        0x07230203, 0x00010000, variant, 5, 0,          /* SPIR-V 1.0, with ids below 5 */
         0x00020011, 1,                                  /* OpCapability Shader */
         0x0003000E, 0, 1,                               /* OpMemoryModel Logical GLSL450 */
         0x0005000F, computes ? 5 : 0, 1, 0x6E69616D, 0, /* OpEntryPoint %1 "main" */
@@ -197,6 +197,19 @@ static VkPipelineShaderStageCreateInfo create_empty_shader(script_device *device
     SCRIPT_MUST(device->vk.CreateShaderModule(device->handle, &info, NULL, &shader.module));
     OWN(device, ShaderModule, shader.module);
     return shader;
+}
+
+VkPipeline script_compute_pipeline(script_device *device, uint32_t variant)
+{
+    VkPipeline pipeline;
+    const VkComputePipelineCreateInfo compute = {
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = create_empty_shader(device, VK_SHADER_STAGE_COMPUTE_BIT, variant),
+        .layout = device->layout};
+    SCRIPT_MUST(device->vk.CreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &compute, NULL,
+                                                  &pipeline));
+    OWN(device, Pipeline, pipeline);
+    return pipeline;
 }
 
 static void create_pass(script_device *device, script_pass_kind kind, uint32_t subpass_count)
@@ -252,7 +265,7 @@ static void create_graphics_pipelines(script_device *device)
         .colorAttachmentCount = 1,
         .pColorAttachmentFormats = &unused};
     const VkPipelineShaderStageCreateInfo shader =
-        create_empty_shader(device, VK_SHADER_STAGE_VERTEX_BIT);
+        create_empty_shader(device, VK_SHADER_STAGE_VERTEX_BIT, 0);
     for (script_pass_kind kind = 0; kind < SCRIPT_PASS_KIND_COUNT; kind++) {
         const uint32_t subpass_count = kind == SCRIPT_THREE_SUBPASSES ? SCRIPT_SUBPASS_COUNT : 1;
         VkGraphicsPipelineCreateInfo info = {.sType =
@@ -287,13 +300,7 @@ static void create_pipelines(script_device *device)
                                                .pPushConstantRanges = &constants};
     SCRIPT_MUST(device->vk.CreatePipelineLayout(device->handle, &layout, NULL, &device->layout));
     OWN(device, PipelineLayout, device->layout);
-    const VkComputePipelineCreateInfo compute = {
-        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-        .stage = create_empty_shader(device, VK_SHADER_STAGE_COMPUTE_BIT),
-        .layout = device->layout};
-    SCRIPT_MUST(device->vk.CreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &compute, NULL,
-                                                  &device->compute));
-    OWN(device, Pipeline, device->compute);
+    device->compute = script_compute_pipeline(device, 0);
     create_graphics_pipelines(device);
 }
 

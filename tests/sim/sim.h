@@ -40,6 +40,7 @@ typedef struct sim_config {
     bool unknown_driver; /* a vendor and a driver id that no table knows */
     uint32_t vendor_id;  /* these two override the personality's */
     VkDriverId driver_id;
+    uint32_t driver_version;        /* default: 1.0.0 */
     bool also_checkpoints;          /* NV checkpoints beside buffer markers */
     bool device_coherent_memory;    /* VK_AMD_device_coherent_memory */
     bool no_memory_import;          /* no VK_EXT_external_memory_host */

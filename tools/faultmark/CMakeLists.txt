@@ -20,6 +20,7 @@ add_executable(faultmark
     main.c
     report.c
     run.c
+    sentry.c
     symbols.c
     triage/claims.c
     triage/command.c

@@ -64,7 +64,7 @@ static int append(const char *text, size_t size, void *buffer)
 }
 
 /* As ASCII, because JSON is often read on a terminal, and may hold C1 and bidi controls raw. */
-static void append_value(fmk_buffer *buffer, json_t *value)
+void json_append(fmk_buffer *buffer, json_t *value)
 {
     buffer->failed |=
         json_dump_callback(value, append, buffer, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) != 0;
@@ -74,21 +74,26 @@ static void append_value(fmk_buffer *buffer, json_t *value)
 static void begin_member(json_document *document, const char *key)
 {
     fmk_buffer_printf(&document->pending, "%s\n  ", document->has_member ? "," : "{");
-    append_value(&document->pending, json_string(key));
+    json_append(&document->pending, json_string(key));
     fmk_buffer_printf(&document->pending, ": ");
     document->has_member = true;
 }
 
-json_document json_document_begin(void)
+void json_exit_without_memory(void)
 {
     json_set_alloc_funcs(allocate, free);
+}
+
+json_document json_document_begin(void)
+{
+    json_exit_without_memory();
     return (json_document){0};
 }
 
 void json_document_member(json_document *document, const char *key, json_t *value)
 {
     begin_member(document, key);
-    append_value(&document->pending, value);
+    json_append(&document->pending, value);
 }
 
 void json_document_begin_array(json_document *document, const char *key)
@@ -102,7 +107,7 @@ void json_document_item(json_document *document, json_t *value)
 {
     document->last_item.size = 0;
     fmk_buffer_printf(&document->last_item, "\n    ");
-    append_value(&document->last_item, value);
+    json_append(&document->last_item, value);
     document->pending.failed |= document->last_item.failed;
     json_document_repeat_item(document);
 }

@@ -14,6 +14,11 @@ json_t *json_from_hex(uint64_t value);
 json_t *json_from_u64(uint64_t value);
 json_t *json_from_shader(const fmk_shader *shader);
 
+/* From here on Jansson exits when memory runs out, so its results need no check. */
+void json_exit_without_memory(void);
+/* Appends `value` as one line of ASCII, without a newline, and takes it over. */
+void json_append(fmk_buffer *buffer, json_t *value);
+
 /* One object on standard output, with a line for each member and each item of a long array, so
  * that memory does not grow with the output. The calls take over the values that they get. */
 typedef struct json_document {
@@ -23,7 +28,7 @@ typedef struct json_document {
     bool has_item;
 } json_document;
 
-/* From here on Jansson exits when memory runs out, so its results need no check. */
+/* It calls json_exit_without_memory. */
 json_document json_document_begin(void);
 void json_document_member(json_document *document, const char *key, json_t *value);
 void json_document_begin_array(json_document *document, const char *key);

@@ -18,6 +18,7 @@ void platform_start(int *argc, char ***argv);
 
 /* Writes whole characters, and flushes. On failure errno has the cause. */
 bool platform_write(FILE *stream, const void *text, size_t size);
+bool platform_is_terminal(FILE *stream);
 /* False unless the stream is a terminal that takes ANSI colours. */
 bool platform_enable_color(FILE *stream);
 

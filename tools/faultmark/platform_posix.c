@@ -30,9 +30,14 @@ bool platform_write(FILE *stream, const void *text, size_t size)
     return fwrite(text, 1, size, stream) == size && fflush(stream) == 0;
 }
 
-bool platform_enable_color(FILE *stream)
+bool platform_is_terminal(FILE *stream)
 {
     return isatty(fileno(stream));
+}
+
+bool platform_enable_color(FILE *stream)
+{
+    return platform_is_terminal(stream);
 }
 
 fmk_os_error platform_executable_folder(fmk_path *folder)

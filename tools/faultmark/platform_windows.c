@@ -59,10 +59,15 @@ static HANDLE handle_of(FILE *stream)
     return (HANDLE)_get_osfhandle(_fileno(stream));
 }
 
-bool platform_write(FILE *stream, const void *text, size_t size)
+bool platform_is_terminal(FILE *stream)
 {
     DWORD mode;
-    if (size > INT_MAX || !GetConsoleMode(handle_of(stream), &mode)) {
+    return GetConsoleMode(handle_of(stream), &mode);
+}
+
+bool platform_write(FILE *stream, const void *text, size_t size)
+{
+    if (size > INT_MAX || !platform_is_terminal(stream)) {
         return fwrite(text, 1, size, stream) == size && fflush(stream) == 0;
     }
     /* Changing the console's code page instead would also change it for the program we run. */

@@ -2,10 +2,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/report/outline.h"
 #include "core/report/text.h"
 #include "tools/faultmark/cli.h"
 #include "tools/faultmark/input.h"
 #include "tools/faultmark/json_report.h"
+#include "tools/faultmark/platform.h"
+#include "tools/faultmark/sentry.h"
 #include "tools/faultmark/symbols.h"
 #include "tools/logs/tie.h"
 
@@ -18,6 +21,7 @@ typedef struct report_options {
     const char *log_path;
     const char *symbols[MAX_SYMBOL_PLACES + 1]; /* up to a null */
     bool json;
+    bool sentry;
     bool all;
 } report_options;
 
@@ -47,16 +51,15 @@ static void add_symbol_place(report_options *options, const char *path)
 static report_options parse_options(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"json", no_argument, NULL, 'j'},
-        {"all", no_argument, NULL, 'a'},
-        {"log", required_argument, NULL, 'l'},
-        {"symbols", required_argument, NULL, 'y'},
-        CLI_LAST_OPTIONS,
+        {"json", no_argument, NULL, 'j'},          {"sentry", no_argument, NULL, 'e'},
+        {"all", no_argument, NULL, 'a'},           {"log", required_argument, NULL, 'l'},
+        {"symbols", required_argument, NULL, 'y'}, CLI_LAST_OPTIONS,
     };
     report_options options = {0};
     int option;
     while ((option = cli_next_option(&cli_report, argc, argv, known, CLI_OPTIONS_ANYWHERE)) != -1) {
         options.json |= option == 'j';
+        options.sentry |= option == 'e';
         options.all |= option == 'a';
         if (option == 'y') {
             add_symbol_place(&options, optarg);
@@ -67,6 +70,12 @@ static report_options parse_options(int argc, char **argv)
             }
             options.log_path = optarg;
         }
+    }
+    if (options.json && options.sentry) {
+        cli_usage_error(&cli_report, "report prints one format at a time");
+    }
+    if (options.sentry && platform_is_terminal(stdout)) {
+        cli_usage_error(&cli_report, "--sentry prints binary data; send it to a file or a pipe");
     }
     if (argc - optind != 1) {
         cli_usage_error(&cli_report, "report takes one dump or log, and got %d", argc - optind);
@@ -144,12 +153,19 @@ static bool write_report(const report_options *options, const subject *kept)
 {
     fmk_verdict verdict;
     fmk_line problem;
-    const bool reached = fmk_verdict_reach(&kept->incident, &verdict, &problem) == FMK_OK;
+    bool reached = fmk_verdict_reach(&kept->incident, &verdict, &problem) == FMK_OK;
     if (reached) {
         symbols_resolve(&verdict, options->symbols);
     }
     if (reached && options->json) {
         json_report_write(&verdict, &kept->log, options->all);
+    } else if (reached && options->sentry) {
+        const char *dump_path = fmk_outline_is_a_log(&verdict) ? NULL : options->path;
+        const fmk_os_error error = sentry_write_envelope(&verdict, dump_path);
+        if (error) {
+            reached = false;
+            problem = fmk_os_error_text(error);
+        }
     } else if (reached) {
         const fmk_text_options text_options = {
             .color = cli_wants_color(stdout), .all = options->all, .path = options->path};
@@ -176,11 +192,12 @@ const cli_command cli_report = {
     .name = "report",
     .summary = "print the verdict of a dump or a log",
     .help =
-        "Usage: faultmark report [--json] [--all] [--log LOG] [--symbols PATH]... FILE\n"
+        "Usage: faultmark report [--json|--sentry] [--all] [--log LOG] [--symbols PATH]... FILE\n"
         "Prints the verdict of a dump: the cause, the suspects and the state of each queue.\n"
         "FILE may also be a kernel, driver or engine log, or - for one on standard input.\n"
         "\n"
         "  --json     print JSON instead of text\n"
+        "  --sentry   print a Sentry envelope, with the dump attached; nothing is sent\n"
         "  --all      fold nothing: every command, suspect and fact\n"
         "  --log LOG  add the log's fault address to the dump, if both are of one failure\n"
         "  --symbols PATH  a binary, or a folder of them, for the source lines of call stacks\n",

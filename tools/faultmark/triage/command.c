@@ -103,7 +103,7 @@ static void choose_builds(triage *all, const triage_options *options)
     }
     const triage_value *previous = NULL;
     for (const triage_value *build = all->values[TRIAGE_BUILD]; build; build = build->hh.next) {
-        if (*build->text) {
+        if (*build->text && build->is_reported) {
             *comparison = (triage_comparison){.builds = {previous, previous ? build : NULL}};
             previous = build;
         }

@@ -118,6 +118,7 @@ static void date_builds(triage *all)
         if (build != reports[first].values[TRIAGE_BUILD] || !reports[first].start_unix_ms) {
             first = i;
         }
+        build->is_reported = true;
         build->median_unix_ms = reports[first + (i - first) / 2].start_unix_ms;
     }
 }

@@ -73,6 +73,8 @@ void triage_example_offer(triage_example *example, const fmk_verdict *verdict, c
     if (FMK_LENGTH(verdict->suspects)) {
         describe_suspect(example, verdict);
     }
+    const char *error = fmk_outline_fact(verdict, FMK_FACT_ERROR);
+    example->error = error ? keep(example, error) : NULL;
     fmk_buffer summary = {0};
     fmk_text_summary(verdict, &summary);
     example->summary = fmk_arena_text(&example->arena, summary.bytes, summary.size);

@@ -100,6 +100,7 @@ static json_t *bucket(const triage *all, const triage_bucket *from)
         json_pack("{ssss}", "signature", from->signature, "cause", fmk_cause_name(from->cause));
     with_count(object, &from->tally.total);
     json_object_set_new(object, "summary", json_from_text(example->summary));
+    json_object_set_new(object, "error", json_from_text(example->error));
     add_suspect(object, example);
     json_object_set_new(object, "first_build", text_of(from->first_build));
     json_object_set_new(object, "last_build", text_of(from->last_build));

@@ -159,6 +159,11 @@ static void put_bucket(fmk_page *page, const triage *all, const triage_bucket *b
     fmk_page_field(page, "Count");
     put_count(page, &bucket->tally.total);
     fmk_page_end_field(page);
+    if (bucket->example.error) {
+        fmk_page_field(page, "Error");
+        fmk_page_sentence(page, bucket->example.error);
+        fmk_page_end_field(page);
+    }
     put_suspect(page, &bucket->example);
     put_builds(page, all, bucket);
     for (int facet = 0; facet < TRIAGE_FACET_COUNT; facet++) {

@@ -45,6 +45,7 @@ typedef struct triage_tally {
 typedef struct triage_value {
     const char *text; /* empty where reports do not say */
     triage_tally tally;
+    bool is_reported;        /* of a build: not only by reports that were dropped as duplicates */
     uint32_t age_rank;       /* of a build: the oldest has 1 */
     uint64_t median_unix_ms; /* of a build: when its runs started */
     UT_hash_handle hh;
@@ -63,6 +64,7 @@ typedef struct triage_example {
     uint64_t line; /* where it starts in a log; zero for a dump */
     uint64_t worth;
     const char *summary; /* safe on a terminal */
+    const char *error;   /* the name that a log gives it, or null */
     /* Those of its likeliest suspect; null or empty without one. */
     const char *command;
     const char *pipeline;

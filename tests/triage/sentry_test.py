@@ -1,0 +1,83 @@
+"""Has Sentry's own SDK parse `faultmark report --sentry`, with no client. Takes the build tree."""
+
+import os
+import pty
+import subprocess
+import sys
+import unittest
+import uuid
+from pathlib import Path
+
+from faultmark_tool import ToolTest
+from sentry_sdk.envelope import Envelope
+
+BUILD = Path(sys.argv.pop(1))
+ToolTest.faultmark = BUILD / "bin" / "faultmark"
+LOGS = Path(__file__).resolve().parents[1] / "logs" / "samples"
+
+
+def attachments(envelope):
+    return {item.headers["filename"]: item.get_bytes() for item in envelope if item.type == "attachment"}
+
+
+class Sentry(ToolTest):
+    def envelope(self, path):
+        with open(self.folder / "envelope", "w+b") as file:
+            self.tool("report", "--sentry", path, stdout=file)
+            file.seek(0)
+            envelope = Envelope.deserialize_from(file)
+        self.assertEqual(envelope.headers["event_id"], envelope.get_event()["event_id"])
+        self.assertEqual(uuid.UUID(envelope.headers["event_id"]).version, 4)
+        return envelope
+
+    def test_a_dump_becomes_an_event_with_the_dump_attached(self):
+        subprocess.run([BUILD / "bin" / "write_fleet", self.folder, "2", "20"], check=True)
+        dump, other = (self.folder / "dumps" / "hang-in-cull-tiles" / f"{n}.fmk" for n in (0, 1))
+        report = self.report_json(dump)
+        envelope = self.envelope(dump)
+        event = envelope.get_event()
+
+        self.assertEqual(event["fingerprint"], [report["signature"]])
+        (exception,) = event["exception"]["values"]
+        self.assertEqual((exception["type"], exception["value"]), ("hang", report["summary"]))
+        frames = exception["stacktrace"]["frames"]
+        suspect = report["suspects"][0]
+        self.assertEqual([frame["function"] for frame in frames], [*suspect["scopes"], "vkCmdDispatch"])
+        self.assertEqual(frames[-1]["vars"], {"pipeline": "cull_tiles", "shaders": suspect["shaders"]})
+
+        gpu, device, context = event["contexts"]["gpu"], report["device"], report["context"]
+        self.assertEqual((gpu["name"], gpu["version"]), (device["gpu"], device["driver"]))
+        self.assertEqual((gpu["vendor_id"], gpu["api_type"]), (device["vendor_id"], "Vulkan"))
+        self.assertEqual((event["release"], event["user"]["id"]), (context["build"], context["install"]))
+        self.assertEqual(round(event["timestamp"] * 1000), context["start_unix_ms"] + context["uptime_ms"])
+
+        self.assertEqual(attachments(envelope)["0.fmk"], dump.read_bytes())
+        self.assertIn(b"CullTiles", attachments(envelope)["faultmark-report.txt"])
+        self.assertNotIn(bytes(dump.parent), envelope.serialize())
+        self.assertEqual(self.envelope(dump).headers, envelope.headers)
+        self.assertNotEqual(self.envelope(other).headers, envelope.headers)
+
+    def test_every_kind_of_verdict_parses(self):
+        subprocess.run([BUILD / "bin" / "write_scenes", self.folder], check=True)
+        self.assertIn(self.folder / "hostile.fmk", self.dumps())
+        for dump in self.dumps():
+            with self.subTest(dump.name):
+                self.assertEqual(attachments(self.envelope(dump))[dump.name], dump.read_bytes())
+
+    def test_a_log_is_not_attached(self):
+        envelope = self.envelope(LOGS / "amdgpu.log")
+        signature = self.report_json(LOGS / "amdgpu.log")["signature"]
+        self.assertEqual(envelope.get_event()["fingerprint"], [signature])
+        self.assertEqual(list(attachments(envelope)), ["faultmark-report.txt"])
+
+    def test_a_terminal_and_a_second_format_are_refused(self):
+        self.assertIn("one format", self.tool("report", "--sentry", "--json", "x", status=2).stderr)
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        self.addCleanup(os.close, theirs)
+        result = self.tool("report", "--sentry", "x", stdout=theirs, status=2, variables={"TERM": "dumb"})
+        self.assertIn("binary", result.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
