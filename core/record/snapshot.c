@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "core/dump/shaders.h"
 #include "core/record/privacy.h"
 #include "core/record/words.h"
 
@@ -203,6 +204,24 @@ static bool holds_text(uint32_t kind)
            kind == FMK_OBJECT_LAYER_ERROR;
 }
 
+/* A shader is often named after its file. Returns the new size, which is never greater. */
+static uint32_t anonymize_shaders(const walk *self, char *data, uint32_t size)
+{
+    fmk_buffer kept = {0};
+    fmk_shader_reader reader = {data, size};
+    for (fmk_shader shader; fmk_shaders_next(&reader, &shader);) {
+        char *name = data + (shader.name - data);
+        name[fmk_anonymize(&self->identity, name, strlen(name))] = '\0';
+        fmk_shaders_append(&kept, &shader);
+    }
+    size = kept.failed ? 0 : (uint32_t)kept.size;
+    if (size) {
+        memcpy(data, kept.bytes, size);
+    }
+    fmk_buffer_free(&kept);
+    return size;
+}
+
 static void write_object(walk *self, const fmk_boxed_object *object)
 {
     char name[FMK_PAGE_BYTES];
@@ -215,6 +234,8 @@ static void write_object(walk *self, const fmk_boxed_object *object)
     row.name_bytes = (uint32_t)fmk_anonymize(&self->identity, name, row.name_bytes);
     if (holds_text(row.state.kind)) {
         row.data_bytes = (uint32_t)fmk_anonymize(&self->identity, data, row.data_bytes);
+    } else if (row.state.kind == FMK_OBJECT_PIPELINE) {
+        row.data_bytes = anonymize_shaders(self, data, row.data_bytes);
     }
     fmk_dump_write_object(self->writer, &row, name, data);
 }

@@ -149,7 +149,7 @@ static bool has_rivals(const fmk_verdict *verdict)
 bool fmk_focus_could_narrow(const fmk_verdict *verdict)
 {
     if (!verdict->device || !FMK_LENGTH(verdict->suspects) ||
-        verdict->incident->run.trigger == FMK_TRIGGER_LOG || has_suspect_in_focus(verdict)) {
+        verdict->incident->run.trigger == FMK_TRIGGER_LOG || suspect_at(verdict, 0)->focus) {
         return false;
     }
     /* On Vulkan, focus goes on from the command into its shader. */

@@ -45,7 +45,9 @@ static uint32_t precedence_of(const fmk_verdict *verdict, const fmk_command *com
     const bool is_elsewhere = verdict->device && queue->device != verdict->device->index;
     const bool was_moving = !stall_ms || queue->still_ms < stall_ms;
     const uint32_t kind = (queue->kind - FMK_QUEUE_GRAPHICS) % 4; /* other kinds come last */
-    return (uint32_t)is_elsewhere << 24 | (uint32_t)was_moving << 20 | kind << 16 | lane;
+    const bool is_filler = fmk_command_is_filler(command);
+    return (uint32_t)is_elsewhere << 24 | (uint32_t)was_moving << 22 | (uint32_t)is_filler << 20 |
+           kind << 16 | lane;
 }
 
 static const fmk_command *choose_anchor(const fmk_verdict *verdict)
@@ -145,7 +147,8 @@ static uint64_t mix_work(uint64_t hash, const fmk_verdict *verdict, stretch work
         identity = own ? own : identity;
         previous = command;
     }
-    return mix(hash, identity ? identity : fmk_label_of(fmk_command_name(work.first)).pattern);
+    const bool is_known = identity || is_labelled;
+    return mix(hash, is_known ? identity : fmk_label_of(fmk_command_name(work.first)).pattern);
 }
 
 static uint64_t sign_suspects(const fmk_verdict *verdict)

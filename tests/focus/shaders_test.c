@@ -172,6 +172,7 @@ static fmk_line shaders_of(const fmk_verdict *verdict, uint32_t id)
 
 static void identity_outlives_modules_and_libraries(void **folder)
 {
+    setenv("HOME", "/home/someone", 1);
     script_list *list = start(*folder, (fmk_config){0});
     VkDevice device = run.device->handle;
     const VkShaderModuleCreateInfo first = module_info(0);
@@ -180,7 +181,7 @@ static void identity_outlives_modules_and_libraries(void **folder)
     SCRIPT_MUST(list->vk->CreateShaderModule(device, &first, NULL, &vertex.module));
     VkDebugUtilsObjectNameInfoEXT name = {VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, NULL,
                                           VK_OBJECT_TYPE_SHADER_MODULE, (uint64_t)vertex.module,
-                                          "skin"};
+                                          "/home/someone/skin.vert"};
     list->vk->SetDebugUtilsObjectNameEXT(device, &name);
     name = (VkDebugUtilsObjectNameInfoEXT){name.sType, &second, .pObjectName = "inline"};
     const VkPipelineShaderStageCreateInfo fragment =
@@ -201,7 +202,8 @@ static void identity_outlives_modules_and_libraries(void **folder)
     const uint32_t id = draw_with(list, create(garbage, 1, &libraries));
 
     const fmk_verdict *verdict = finish(list);
-    assert_string_equal(shaders_of(verdict, id).text, "a vertex go skin; b fragment go inline; ");
+    assert_string_equal(shaders_of(verdict, id).text,
+                        "a vertex go ~/skin.vert; b fragment go inline; ");
     /* The script's own, and the linked one. */
     uint32_t pipeline_count;
     fmk_incident_objects_of(verdict->incident, FMK_OBJECT_PIPELINE, &pipeline_count);
