@@ -254,6 +254,7 @@ void triage_count_reports(triage *all)
         order_splits(bucket);
         if (bucket->tally.total.reports == 0) { /* it held only stalls that became something else */
             triage_example_free(&bucket->example);
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is in this map. */
             HASH_DEL(all->buckets, bucket);
         }
     }
