@@ -11,7 +11,8 @@ if(NOT TARGET fmk_directx_headers)
 endif()
 
 add_library(fmk_d3d12 STATIC
-    com.c device.c dred.c fences.c lists.c own_lists.c pix.c queues.c removal.c shaders.c tags.c words.c
+    com.c debug_layer.c device.c dred.c fences.c lists.c own_lists.c pix.c queues.c removal.c
+    shaders.c tags.c words.c
     $<IF:$<BOOL:${WIN32}>,platform_windows.c,platform_posix.c>)
 fmk_library(fmk_d3d12 d3d12)
 target_link_libraries(fmk_d3d12 PUBLIC fmk_core PRIVATE $<BUILD_INTERFACE:fmk_directx_headers>)

@@ -5,6 +5,7 @@
 #include "backend_d3d12/com.h"
 #include "core/record/opaque.h"
 #include "core/record/submit.h"
+#include "core/runtime/aftermath.h"
 #include "core/runtime/backend.h"
 #include "faultmark/d3d12.h"
 
@@ -72,6 +73,8 @@ typedef struct fmk_d3d12_recorder {
                                              const D3D12_WRITEBUFFERIMMEDIATE_MODE *modes);
     D3D12_WRITEBUFFERIMMEDIATE_PARAMETER write;
     uint32_t pass_flags;
+    void *aftermath; /* its context there, if labels are to be event markers */
+    fmk_label_fn *after_aftermath;
     fmk_list list;
 } fmk_d3d12_recorder;
 
@@ -137,6 +140,10 @@ void fmk_d3d12_release_fences(fmk_d3d12_device *device);
 
 bool fmk_d3d12_find_loss(fmk_device *core, fmk_loss_sign *sign);
 void fmk_d3d12_query_fault(fmk_device *core, fmk_dump_writer *findings);
+
+/* ---- debug_layer.c ---- */
+
+void fmk_d3d12_keep_debug_errors(ID3D12Device *device);
 
 /* ---- dred.c ---- */
 

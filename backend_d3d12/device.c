@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "backend_d3d12/platform.h"
+#include "core/runtime/context.h"
 
 /* In a device's private data while it is attached. */
 static const GUID attached_key = {
@@ -93,7 +94,11 @@ static void describe(fmk_d3d12_device *device)
 {
     fmk_line name = {0};
     fmk_line driver = {0};
-    fmk_d3d12_describe_adapter(device->native, &name, &driver);
+    uint32_t pci_ids[2] = {0};
+    fmk_d3d12_describe_adapter(device->native, &name, &driver, pci_ids);
+    if (pci_ids[0]) {
+        fmk_device_set_pci_ids(device->core, pci_ids[0], pci_ids[1]);
+    }
     fmk_device_set_fact(device->core, FMK_FACT_GPU, name.text[0] ? name.text : NULL);
     fmk_device_set_fact(device->core, FMK_FACT_DRIVER, driver.text[0] ? driver.text : NULL);
 
@@ -141,6 +146,7 @@ fmk_result fmk_d3d12_attach(ID3D12Device *device, fmk_d3d12_device **attached)
     /* ExecuteCommandLists is documented to finish one call's work before the next call's. */
     self->core->boxed->state.flags |= FMK_DEVICE_ORDERED_SUBMISSIONS;
     describe(self);
+    fmk_aftermath_attach_d3d12(self->core, device);
     fmk_d3d12_open_words(self);
     fmk_device_ready(self->core);
     *attached = self;

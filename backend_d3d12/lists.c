@@ -58,6 +58,18 @@ static void on_label_with_event(fmk_list *list, const uint32_t *record)
     on_label(list, record);
 }
 
+/* An event marker holds until the next, so at a scope's end its parent is named again. */
+static void on_label_with_aftermath(fmk_list *list, const uint32_t *record)
+{
+    const fmk_d3d12_recorder *recorder = recorder_of(list);
+    const bool ends = fmk_record_type_of(record[0]) == FMK_RECORD_SCOPE_END;
+    if (!list->placement.suspended) {
+        fmk_aftermath_set_marker(list->device, recorder->aftermath,
+                                 ends ? fmk_list_innermost_scope(list) : record);
+    }
+    recorder->after_aftermath(list, record);
+}
+
 /* ---- A recording ---- */
 
 bool fmk_d3d12_recorder_bind(fmk_d3d12_recorder *recorder, ID3D12GraphicsCommandList *native)
@@ -95,6 +107,13 @@ static fmk_opaque_options choose_options(fmk_d3d12_recorder *recorder,
     if (device->pix == FMK_SWITCH_ON || (device->pix == FMK_SWITCH_AUTO && dred_needs_events)) {
         options.recording_flags |= FMK_RECORDING_PIX_EVENTS;
         options.on_label = on_label_with_event;
+    }
+    if (!recorder->aftermath) {
+        recorder->aftermath = fmk_aftermath_open_context(device->core, commands);
+    }
+    if (recorder->aftermath) {
+        recorder->after_aftermath = options.on_label;
+        options.on_label = on_label_with_aftermath;
     }
     return options;
 }

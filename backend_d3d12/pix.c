@@ -58,12 +58,8 @@ void fmk_d3d12_write_event(ID3D12GraphicsCommandList *commands, const uint32_t *
         ID3D12GraphicsCommandList_EndEvent(commands);
         return;
     }
-    const char *name = (const char *)(record + 1);
-    size_t length = fmk_record_detail(record[0]);
-    if (!fmk_record_words(record[0])) {
-        name = fmk_name_text((fmk_name){fmk_record_detail(record[0])});
-        length = strlen(name);
-    }
+    size_t length;
+    const char *name = fmk_label_text(record, &length);
     blob event;
     const UINT size =
         encode(&event, type == FMK_RECORD_MARK ? TYPE_MARKER : TYPE_BEGIN, name, length);

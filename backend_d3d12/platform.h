@@ -8,8 +8,9 @@
 /* The process's DRED settings, with a reference, or null. */
 IUnknown *fmk_d3d12_dred_settings(void);
 
-/* Leaves empty what it cannot find. */
-void fmk_d3d12_describe_adapter(ID3D12Device *device, fmk_line *name, fmk_line *driver);
+/* Leaves empty what it cannot find. `pci_ids` are the vendor's and the device's. */
+void fmk_d3d12_describe_adapter(ID3D12Device *device, fmk_line *name, fmk_line *driver,
+                                uint32_t pci_ids[2]);
 
 /* Both return how many units they wrote, and write no terminator. `text` needs room for three bytes
  * a unit, and `wide` for one unit a byte. */

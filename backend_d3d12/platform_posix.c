@@ -8,11 +8,13 @@ IUnknown *fmk_d3d12_dred_settings(void)
     return NULL;
 }
 
-void fmk_d3d12_describe_adapter(ID3D12Device *device, fmk_line *name, fmk_line *driver)
+void fmk_d3d12_describe_adapter(ID3D12Device *device, fmk_line *name, fmk_line *driver,
+                                uint32_t pci_ids[2])
 {
     (void)device;
     (void)name;
     (void)driver;
+    pci_ids[0] = 0;
 }
 
 /* Returns the bytes written. It stops at what is not text. */

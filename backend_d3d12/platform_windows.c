@@ -41,7 +41,8 @@ static void describe(IDXGIAdapter *adapter, const DXGI_ADAPTER_DESC *desc, fmk_l
     }
 }
 
-void fmk_d3d12_describe_adapter(ID3D12Device *device, fmk_line *name, fmk_line *driver)
+void fmk_d3d12_describe_adapter(ID3D12Device *device, fmk_line *name, fmk_line *driver,
+                                uint32_t pci_ids[2])
 {
     static const IID factory1 = {
         0x770aae78, 0xf26f, 0x4dba, {0xa8, 0x29, 0x25, 0x3c, 0x83, 0xd1, 0xb3, 0x87}};
@@ -54,6 +55,8 @@ void fmk_d3d12_describe_adapter(ID3D12Device *device, fmk_line *name, fmk_line *
         if (SUCCEEDED(IDXGIAdapter_GetDesc(adapter, &desc)) &&
             memcmp(&desc.AdapterLuid, &id, sizeof id) == 0) {
             describe(adapter, &desc, name, driver);
+            pci_ids[0] = desc.VendorId;
+            pci_ids[1] = desc.DeviceId;
         }
         fmk_com_release(adapter);
     }

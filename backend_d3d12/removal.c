@@ -14,6 +14,9 @@ static bool find_removal(const fmk_d3d12_device *device, const char *call, fmk_l
         return false;
     }
     const fmk_removal_reason *reason = fmk_removal_reason_of((uint32_t)code);
+    if (!atomic_load(&device->core->frozen)) {
+        fmk_d3d12_keep_debug_errors(device->native);
+    }
     *sign = (fmk_loss_sign){
         .loss = reason ? reason->loss : FMK_LOSS_UNEXPLAINED,
         .result_code = (uint32_t)code,

@@ -19,6 +19,7 @@ static ULONG STDMETHODCALLTYPE release_tag(IUnknown *unknown)
         return left;
     }
     if (tag->key.kind == FMK_OBJECT_LIST) {
+        fmk_aftermath_close_context(tag->device->core, ((fmk_d3d12_recorder *)tag)->aftermath);
         fmk_list_reset(&((fmk_d3d12_recorder *)tag)->list);
     } else if (tag->key.kind == FMK_OBJECT_QUEUE) {
         fmk_d3d12_free_own_lists((fmk_d3d12_queue *)tag);

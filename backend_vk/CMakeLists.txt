@@ -1,6 +1,7 @@
 # The Vulkan backend, and the layer around it.
 
 add_library(fmk_vk STATIC
+    aftermath.c
     barriers.c
     binding_reports.c
     commands.c

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "backend_vk/aftermath.h"
 #include "backend_vk/commands.h"
 #include "backend_vk/creation.h"
 #include "backend_vk/entry.h"
@@ -26,6 +27,7 @@ static const fmk_backend backend = {
     .leave_pass = fmk_vk_leave_pass,
     .rejoin_pass = fmk_vk_rejoin_pass,
     .is_plumbing = fmk_vk_is_plumbing,
+    .name_scope = fmk_vk_write_scope_checkpoint,
     .poll_waits = fmk_vk_poll_waits,
     .read_checkpoints = fmk_vk_read_checkpoints,
 };
@@ -154,6 +156,7 @@ static void start_recording(fmk_vk_device *device, const VkDeviceCreateInfo *inf
         fmk_vk_markers_start(device);
     }
     fmk_vk_describe_addresses(device);
+    fmk_vk_start_aftermath(device);
     fmk_device_ready(device->core);
 }
 

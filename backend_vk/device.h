@@ -52,6 +52,8 @@ typedef struct fmk_vk_queue {
 typedef struct fmk_vk_enabled {
     bool buffer_markers;
     bool checkpoints; /* only if the application does not use them: it would see ours */
+    bool aftermath;
+    bool scope_checkpoints;
     bool import;
     bool device_coherent_memory;
     bool transfer_queue_fills;

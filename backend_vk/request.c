@@ -1,6 +1,7 @@
 /* Decides which extensions and features a device gets beside the application's. */
 #include "backend_vk/request.h"
 
+#include "backend_vk/aftermath.h"
 #include "backend_vk/resources.h"
 
 bool fmk_vk_application_enables(const VkDeviceCreateInfo *info, const char *extension)
@@ -91,6 +92,7 @@ bool fmk_vk_request_make(fmk_vk_request *request, fmk_vk_device *device,
     fmk_vk_extensions_init(&request->extensions, info->ppEnabledExtensionNames,
                            info->enabledExtensionCount);
     add_marker_needs(request, device);
+    fmk_vk_request_aftermath(request, device);
     fmk_vk_request_binding_reports(request, device);
     request->info.enabledExtensionCount = FMK_LENGTH(request->extensions);
     request->info.ppEnabledExtensionNames = request->extensions.items;

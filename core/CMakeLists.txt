@@ -75,6 +75,7 @@ add_library(fmk_core STATIC
     record/snapshot.c
     record/submit.c
     record/words.c
+    runtime/aftermath.c
     runtime/context.c
     runtime/devices.c
     runtime/dump_files.c

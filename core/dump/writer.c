@@ -119,6 +119,17 @@ void fmk_dump_write_range(fmk_dump_writer *writer, const fmk_range *range)
     }
 }
 
+void fmk_dump_write_text(fmk_dump_writer *writer, fmk_object_kind kind, const char *name,
+                         const char *value)
+{
+    const fmk_object_row row = {
+        .state = {.kind = (uint8_t)kind, .device = FMK_NO_DEVICE},
+        .name_bytes = (uint32_t)strlen(name),
+        .data_bytes = (uint32_t)strlen(value),
+    };
+    fmk_dump_write_object(writer, &row, name, value);
+}
+
 void fmk_dump_write_finding(fmk_dump_writer *writer, const fmk_finding_row *row, const void *text)
 {
     begin_row(writer, FMK_SECTION_FINDINGS);

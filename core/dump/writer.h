@@ -36,6 +36,9 @@ void fmk_dump_end_recording(fmk_dump_writer *writer);
 void fmk_dump_write_object(fmk_dump_writer *writer, const fmk_object_row *row, const void *name,
                            const void *data);
 void fmk_dump_write_range(fmk_dump_writer *writer, const fmk_range *range);
+/* A fact or a note of the run. */
+void fmk_dump_write_text(fmk_dump_writer *writer, fmk_object_kind kind, const char *name,
+                         const char *value);
 /* `text` is `row->text_bytes` long. */
 void fmk_dump_write_finding(fmk_dump_writer *writer, const fmk_finding_row *row, const void *text);
 /* The same with a terminated text, which may be null. */

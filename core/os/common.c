@@ -93,6 +93,17 @@ const char *fmk_os_file_name(const char *path)
     return name;
 }
 
+fmk_os_error fmk_os_path_from_program(const char *path, fmk_path *absolute)
+{
+    if (fmk_os_is_absolute(path)) {
+        return fmk_os_concat_path(path, "", "", absolute);
+    }
+    fmk_path folder = fmk_os_module_path(&(fmk_os_module){.is_program = true});
+    folder.text[fmk_os_file_name(folder.text) - folder.text] = '\0';
+    return folder.text[0] ? fmk_os_concat_path(folder.text, "", path, absolute)
+                          : FMK_OS_PATH_TOO_LONG;
+}
+
 fmk_os_error fmk_os_make_folder(const char *path)
 {
     fmk_path parent;

@@ -19,6 +19,7 @@ void fmk_os_visit_variable(const char *variable, fmk_os_setting_fn *visit, void 
 /* ---- Supplied by each platform ---- */
 
 fmk_line fmk_os_system_error_text(fmk_os_error error);
+bool fmk_os_is_absolute(const char *path);
 /* Succeeds if the folder is there afterwards. Its parent is not created. */
 fmk_os_error fmk_os_make_one_folder(const char *path);
 

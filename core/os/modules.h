@@ -24,7 +24,7 @@ bool fmk_os_module_exports(const fmk_os_module *module, const char *name);
 /* Fills in this thread's return addresses, innermost first, and returns how many there are. */
 uint32_t fmk_os_capture_stack(uintptr_t *addresses, uint32_t capacity);
 
-/* A library that we load. It is never unloaded, since a thread of its own may be running. */
+/* A library that we load. */
 typedef struct fmk_os_library fmk_os_library;
 typedef void fmk_os_function(void);
 
@@ -32,6 +32,9 @@ typedef void fmk_os_function(void);
  * on Windows beside the program. Null on failure, which `problem` describes. */
 fmk_os_library *fmk_os_load_library(const char *path, fmk_line *problem);
 fmk_os_function *fmk_os_find_function(fmk_os_library *library, const char *name);
+void fmk_os_unload_library(fmk_os_library *library);
+/* An absolute path stays. Any other counts from the program's folder, and never the current one. */
+fmk_os_error fmk_os_path_from_program(const char *path, fmk_path *absolute);
 
 /* What would tell a reader of a dump whose it is. Any of it may be empty. */
 typedef struct fmk_os_identity {

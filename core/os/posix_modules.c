@@ -155,6 +155,16 @@ fmk_os_function *fmk_os_find_function(fmk_os_library *library, const char *name)
     return function;
 }
 
+void fmk_os_unload_library(fmk_os_library *library)
+{
+    dlclose(library);
+}
+
+bool fmk_os_is_absolute(const char *path)
+{
+    return path[0] == '/';
+}
+
 /* ---- Identity ---- */
 
 /* The password database is not asked: that can load libraries, and wait for a network. */

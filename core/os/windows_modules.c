@@ -99,6 +99,17 @@ fmk_os_function *fmk_os_find_function(fmk_os_library *library, const char *name)
     return (fmk_os_function *)GetProcAddress((HMODULE)library, name);
 }
 
+void fmk_os_unload_library(fmk_os_library *library)
+{
+    FreeLibrary((HMODULE)library);
+}
+
+bool fmk_os_is_absolute(const char *path)
+{
+    const bool has_drive = path[0] && path[1] == ':' && (path[2] == '\\' || path[2] == '/');
+    return has_drive || (path[0] == '\\' && path[1] == '\\');
+}
+
 /* ---- Identity ---- */
 
 static void read_variable(const wchar_t *name, char *text, size_t capacity_bytes)

@@ -65,6 +65,8 @@ typedef struct fmk_backend {
 
     /* The rest may be null. */
 
+    /* Before an action: tells a vendor's tool of its scope's begin record, or with null of none. */
+    void (*name_scope)(fmk_list *list, const uint32_t *record);
     /* Whether a module only passes the application's calls on, so that stacks begin after it. */
     bool (*is_plumbing)(const fmk_os_module *module, const char *path);
     /* End the render pass between two draws, and take it up again. They are only called while
@@ -100,6 +102,8 @@ struct fmk_device {
     fmk_marker_plan plan;
     fmk_precision precision;
     fmk_stacks stacks;
+    bool has_aftermath;
+    bool names_scopes; /* through the backend's name_scope */
 
     _Atomic bool frozen;  /* lost: nothing retires and nothing more is journalled */
     _Atomic bool crowded; /* submissions hold so many lists that not each can end in a marker */

@@ -93,7 +93,8 @@ struct fmk_list {
     uint32_t *chunk_start;
     uint32_t *chunk_end; /* null once nothing more can be kept */
     fmk_room room;
-    uint32_t skipped; /* dropped actions that no record counts yet */
+    uint32_t skipped;            /* dropped actions that no record counts yet */
+    const uint32_t *named_scope; /* the record that the backend's name_scope got last */
     bool closed;
 
     const uint32_t *open_scopes[FMK_MAX_OPEN_SCOPES]; /* their begin records */
@@ -185,6 +186,14 @@ FMK_INLINE void fmk_list_push(fmk_list *list, uint32_t offset_bytes, const void 
         FMK_UNLIKELY(size / 4 > FMK_RECORD_MAX_WORDS) ? FMK_RECORD_MAX_WORDS : size / 4;
     uint32_t *payload = fmk_list_append(list, FMK_RECORD_PUSH, words, offset_bytes);
     fmk_copy_short(payload, bytes, words * sizeof *payload);
+}
+
+/* The begin record of the innermost scope that the list has open and has kept, or null. */
+static inline const uint32_t *fmk_list_innermost_scope(const fmk_list *list)
+{
+    const uint32_t depth = FMK_MIN(list->depth, (uint32_t)FMK_MAX_OPEN_SCOPES);
+    const uint32_t *record = depth ? list->open_scopes[depth - 1] : NULL;
+    return record == list->scratch ? NULL : record;
 }
 
 /* In scopes.c. fmk_begin for a hook, which gives its own FMK_CALLER(). */

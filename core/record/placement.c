@@ -231,6 +231,16 @@ static FMK_NOINLINE void prove_before_action(fmk_list *list)
     schedule(list);
 }
 
+/* This waits for an action, since a label can stand where no other command may. */
+static void name_scope(fmk_list *list)
+{
+    const uint32_t *record = fmk_list_innermost_scope(list);
+    if (record != list->named_scope && list->placement.allowed && !list->placement.in_video) {
+        list->named_scope = record;
+        list->device->backend->name_scope(list, record);
+    }
+}
+
 static FMK_NOINLINE void watch_action(fmk_list *list, const void *caller)
 {
     fmk_placement *at = &list->placement;
@@ -241,7 +251,12 @@ static FMK_NOINLINE void watch_action(fmk_list *list, const void *caller)
         fmk_place_before_action(list, caller);
     }
     watch_next_action(at);
-    fmk_list_callers(list, FMK_STACK_OF_NEXT_ACTION, caller);
+    if (list->device->names_scopes) {
+        name_scope(list);
+    }
+    if (list->device->stacks == FMK_STACKS_COMMANDS) {
+        fmk_list_callers(list, FMK_STACK_OF_NEXT_ACTION, caller);
+    }
 }
 
 void fmk_place_before_action(fmk_list *list, const void *caller)

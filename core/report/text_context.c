@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "core/base/escape.h"
+#include "core/dump/aftermath.h"
 #include "core/report/focus.h"
 #include "core/report/text_page.h"
 
@@ -62,6 +63,30 @@ static void put_layers(fmk_page *page)
     }
 }
 
+static void put_aftermath(fmk_page *page)
+{
+    const fmk_verdict *verdict = page->verdict;
+    const char *file = fmk_outline_fact(verdict, FMK_FACT_AFTERMATH_FILE);
+    if (!file) {
+        return;
+    }
+    fmk_page_field(page, "Aftermath");
+    fmk_page_sentence(page, file);
+    fmk_page_printf(page, ", beside this dump, opens in Nsight Graphics.");
+    const char *how = fmk_outline_fact(verdict, FMK_FACT_AFTERMATH);
+    if (how && strcmp(how, FMK_AFTERMATH_CHECKPOINTS) == 0 && FMK_LENGTH(verdict->suspects)) {
+        const uint32_t scope = verdict->commands.items[verdict->suspects.items[0].command].scope;
+        if (scope != FMK_NONE) {
+            const char *name = verdict->scopes.items[scope].name;
+            fmk_page_printf(page, " There, marker 0x%" PRIx32 " is ",
+                            fmk_aftermath_checkpoint(name, strlen(name)));
+            fmk_page_object(page, "scope", name, 0);
+            fmk_page_printf(page, ".");
+        }
+    }
+    fmk_page_end_field(page);
+}
+
 static void put_pairs(fmk_page *page, const char *label, fmk_object_kind kind)
 {
     const fmk_device_state *device = page->verdict->device;
@@ -99,6 +124,7 @@ void fmk_text_context(fmk_page *page)
 {
     put_run(page);
     put_layers(page);
+    put_aftermath(page);
     const char *log = fmk_outline_fact(page->verdict, FMK_FACT_LOG);
     if (log) {
         fmk_page_field(page, "Log");

@@ -20,6 +20,9 @@ void fmk_device_close(fmk_device *device);
 /* Fixed while the device is open. Do not use its callbacks. */
 const fmk_settings *fmk_device_settings(const fmk_device *device);
 
+/* The terminated name in a scope or mark record. */
+const char *fmk_label_text(const uint32_t *record, size_t *length);
+
 void fmk_device_log(fmk_device *device, fmk_log_level level, const char *format, ...)
     FMK_PRINTF(3, 4);
 /* Logs a sentence on what was asked for and what is active instead, and keeps it for reports. */

@@ -112,13 +112,8 @@ static bool find_install_id(fmk_line *id)
 
 void fmk_write_install_id(fmk_dump_writer *writer)
 {
-    fmk_line id;
+    fmk_line id = {{0}};
     if (find_install_id(&id)) {
-        const fmk_object_row row = {
-            .state = {.kind = FMK_OBJECT_FACT, .device = FMK_NO_DEVICE},
-            .name_bytes = sizeof FMK_FACT_INSTALL - 1,
-            .data_bytes = INSTALL_ID_DIGITS,
-        };
-        fmk_dump_write_object(writer, &row, FMK_FACT_INSTALL, id.text);
+        fmk_dump_write_text(writer, FMK_OBJECT_FACT, FMK_FACT_INSTALL, id.text);
     }
 }

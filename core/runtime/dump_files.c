@@ -79,8 +79,8 @@ static fmk_os_error dump_path(const char *folder, const fmk_box_header *header, 
     return folder[0] ? fmk_os_join_path(folder, name.text, path) : FMK_OS_NO_HOME;
 }
 
-static fmk_os_error write_dump(const char *folder, const fmk_box_header *header, fmk_dump_id id,
-                               const char *suffix, const fmk_buffer *bytes, fmk_path *path)
+fmk_os_error fmk_write_dump_file(const char *folder, const fmk_box_header *header, fmk_dump_id id,
+                                 const char *suffix, const fmk_buffer *bytes, fmk_path *path)
 {
     fmk_os_error error = dump_path(folder, header, id, suffix, path);
     error = error ? error : fmk_os_make_folder(folder);
@@ -92,7 +92,7 @@ void fmk_store_provisional_dump(const fmk_settings *settings, const fmk_box_head
 {
     fmk_path path;
     const fmk_os_error error =
-        write_dump(settings->out.text, header, id, FMK_PROVISIONAL_SUFFIX, bytes, &path);
+        fmk_write_dump_file(settings->out.text, header, id, FMK_PROVISIONAL_SUFFIX, bytes, &path);
     if (error) {
         fmk_log(&settings->logger, FMK_LOG_WARNING,
                 "the GPU has stalled, and no provisional dump can be written in %s: %s",
@@ -120,13 +120,15 @@ bool fmk_store_dump(const fmk_settings *settings, const fmk_box_header *header, 
         path->text[0] = '\0';
         return false;
     }
-    fmk_os_error error = write_dump(settings->out.text, header, id, FMK_DUMP_SUFFIX, bytes, path);
+    fmk_os_error error =
+        fmk_write_dump_file(settings->out.text, header, id, FMK_DUMP_SUFFIX, bytes, path);
     if (error) {
         fmk_log(&settings->logger, FMK_LOG_ERROR, "cannot write a dump in %s: %s",
                 settings->out.text, fmk_os_error_text(error).text);
         fmk_path folder;
         error = fmk_find_box_folder(settings, &folder);
-        error = error ? error : write_dump(folder.text, header, id, FMK_DUMP_SUFFIX, bytes, path);
+        error = error ? error
+                      : fmk_write_dump_file(folder.text, header, id, FMK_DUMP_SUFFIX, bytes, path);
     }
     if (error) {
         path->text[0] = '\0';

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "core/record/queue.h"
+#include "core/runtime/aftermath.h"
 #include "core/runtime/context.h"
 #include "core/runtime/dump_files.h"
 
@@ -247,6 +248,12 @@ static fmk_announcement *report_loss(fmk_device *device, const fmk_loss_sign *si
     device->boxed->dumped = dump && dump->path.text[0];
     if (dump && queries) {
         ask_the_driver(device, dump);
+    }
+    if (dump && device->has_aftermath) {
+        fmk_dump_writer outcome = {0};
+        fmk_aftermath_collect(runtime->aftermath, &outcome);
+        append_findings(dump, &outcome);
+        fmk_buffer_free(&outcome.file);
     }
     return dump;
 }

@@ -64,3 +64,12 @@ void fmk_names_copy_to(fmk_runtime *runtime)
         copy_name(runtime, name);
     }
 }
+
+const char *fmk_label_text(const uint32_t *record, size_t *length)
+{
+    const uint32_t detail = fmk_record_detail(record[0]);
+    const bool is_interned = fmk_record_words(record[0]) == 0;
+    const char *text = is_interned ? fmk_name_text((fmk_name){detail}) : (const char *)(record + 1);
+    *length = is_interned ? strlen(text) : detail;
+    return text;
+}

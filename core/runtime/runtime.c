@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/runtime/aftermath.h"
 #include "core/runtime/context.h"
 #include "core/runtime/dump_files.h"
 #include "core/runtime/focus.h"
@@ -100,6 +101,7 @@ static fmk_result start(const fmk_config *config)
     runtime->recorder.objects.box = &runtime->recorder.box;
     describe_run(runtime, run_id);
     fmk_names_copy_to(runtime);
+    runtime->aftermath = fmk_aftermath_start(&runtime->settings, &runtime->recorder);
     fmk_watchdog_start(runtime);
 
     if (!hooks_installed) {
@@ -129,6 +131,7 @@ static void stop(fmk_runtime *runtime)
     fmk_os_unlock(&runtime->lock);
 
     fmk_watchdog_join(runtime);
+    fmk_aftermath_stop(runtime->aftermath);
     for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
         fmk_incident_announce(announcements[i]);
     }
@@ -150,6 +153,7 @@ void fmk_runtime_release(fmk_runtime *runtime)
 {
     if (atomic_fetch_sub(&runtime->references, 1) == 1) {
         fmk_focus_free(runtime->focuses);
+        fmk_aftermath_free(runtime->aftermath);
         fmk_objects_finish(&runtime->recorder.objects);
         fmk_box_close(&runtime->recorder.box);
         if (runtime->recorder.watchdog_wake) {

@@ -25,7 +25,8 @@ typedef struct fmk_device_slot {
 typedef struct fmk_runtime {
     fmk_recorder recorder; /* first, so that a device leads here */
     _Atomic uint32_t references;
-    bool implicit; /* a device started it, so it ends with the last one */
+    bool implicit;                   /* a device started it, so it ends with the last one */
+    struct fmk_aftermath *aftermath; /* null unless the bridge runs */
     fmk_os_mutex shader_folder_lock;
     bool shader_folder_failed;
 

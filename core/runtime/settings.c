@@ -65,6 +65,9 @@ static const setting known_settings[] = {
     CHOICE("FAULTMARK_ADDRESSES", addresses, "auto|buffers"),
     CHOICE("FAULTMARK_DRED", dred, "auto|on|off"),
     CHOICE("FAULTMARK_PIX", pix, "auto|on|off"),
+    NUMBER("FAULTMARK_AFTERMATH", aftermath_version, 0, UINT16_MAX),
+    TEXT("FAULTMARK_AFTERMATH_LIBRARY", aftermath_library),
+    CHOICE("FAULTMARK_AFTERMATH_MARKERS", aftermath_markers, "off|on"),
     CHOICE("FAULTMARK_LOG", logger.threshold, "info|warning|error|none"),
     NUMBER("FAULTMARK_BOX_LIMIT_MIB", box_limit_mib, MIN_BOX_LIMIT_MIB, MAX_BOX_LIMIT_MIB),
     NUMBER("FAULTMARK_STALL_MS", stall_ms, 1, MAX_STALL_MS),
@@ -98,7 +101,7 @@ static bool parse_choice(const char *choices, const char *value, uint32_t *field
 static bool parse_number(const setting *known, const char *value, uint32_t *field)
 {
     char *end;
-    const long long number = strtoll(value, &end, 10);
+    const long long number = strtoll(value, &end, strpbrk(value, "xX") ? 16 : 10);
     if (end == value || !is_word(end, "", 0) || number < known->low || number > known->high) {
         return false;
     }
@@ -179,6 +182,10 @@ static fmk_result apply_config(fmk_settings *settings, const fmk_config *given)
     if ((uint32_t)config.precision > FMK_PRECISION_EXACT) {
         return refuse(settings, "precision", "a fmk_precision");
     }
+    if (!set_text(settings->aftermath_library.text, sizeof settings->aftermath_library,
+                  config.aftermath_library)) {
+        return refuse(settings, "aftermath_library", "at most 1,023 bytes long");
+    }
     if ((uint32_t)config.stacks > FMK_STACKS_COMMANDS) {
         return refuse(settings, "stacks", "a fmk_stacks");
     }
@@ -198,6 +205,8 @@ static fmk_result apply_config(fmk_settings *settings, const fmk_config *given)
     settings->focus_launches = config.focus_launches;
     settings->precision = config.precision;
     settings->stacks = config.stacks;
+    settings->aftermath_version = config.aftermath_version;
+    settings->aftermath_markers = config.aftermath_markers != 0;
     settings->watchdog = config.watchdog;
     settings->box_limit_mib = config.box_limit_mib ? config.box_limit_mib : DEFAULT_BOX_LIMIT_MIB;
     settings->stall_ms = config.stall_ms ? config.stall_ms : DEFAULT_STALL_MS;

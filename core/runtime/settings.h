@@ -42,6 +42,9 @@ typedef struct fmk_settings {
     uint32_t addresses;     /* fmk_addresses_choice */
     uint32_t dred;          /* fmk_switch */
     uint32_t pix;           /* fmk_switch */
+    fmk_path aftermath_library;
+    uint32_t aftermath_version;
+    uint32_t aftermath_markers;
     uint32_t box_limit_mib;
     uint32_t stall_ms;
     fmk_path focus_dump;

@@ -117,6 +117,13 @@ typedef struct fmk_config {
      * A dump of a focused launch ends that. Default: none. */
     uint32_t focus_launches;
     fmk_stacks stacks;
+    /* Turns the Nsight Aftermath bridge on: GFSDK_Aftermath_Version_API of the library that you
+     * ship. Leave it zero if you call that library yourself. */
+    uint32_t aftermath_version;
+    /* A relative path counts from your executable's folder. Default: NVIDIA's name for it. */
+    const char *aftermath_library;
+    /* Not zero: scopes also become Aftermath's markers, which cost GPU time. */
+    uint32_t aftermath_markers;
 } fmk_config;
 
 /* The breadcrumbs of one command buffer or command list. Every call accepts null and then does

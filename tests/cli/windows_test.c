@@ -91,6 +91,19 @@ static void triage_finds_a_dump_in_a_folder_of_any_name(void **state)
     assert_int_equal(run_faultmark(arguments), EXIT_SUCCESS);
 }
 
+static void a_programs_output_is_captured(void **state)
+{
+    (void)state;
+    fmk_buffer output = {0};
+    assert_true(platform_capture((char *[]){"cmd", "/c", "echo", "hello", NULL}, &output));
+    assert_int_equal(output.size, strlen("hello\r\n"));
+    assert_memory_equal(output.bytes, "hello", strlen("hello"));
+    assert_false(platform_capture((char *[]){"cmd", "/c", "exit", "3", NULL}, &output));
+    /* It is beside us, but not on the PATH. */
+    assert_false(platform_capture((char *[]){"faultmark", "--version", NULL}, &output));
+    fmk_buffer_free(&output);
+}
+
 int main(int argc, char **argv)
 {
     platform_start(&argc, &argv);
@@ -101,6 +114,7 @@ int main(int argc, char **argv)
         TEST_IN_FOLDER(arguments_settings_and_status_pass_through),
         TEST_IN_FOLDER(a_dump_is_read_from_any_path),
         TEST_IN_FOLDER(triage_finds_a_dump_in_a_folder_of_any_name),
+        cmocka_unit_test(a_programs_output_is_captured),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -42,6 +42,7 @@ typedef struct sim_config {
     VkDriverId driver_id;
     uint32_t driver_version;        /* default: 1.0.0 */
     bool also_checkpoints;          /* NV checkpoints beside buffer markers */
+    bool diagnostics_config;        /* VK_NV_device_diagnostics_config */
     bool device_coherent_memory;    /* VK_AMD_device_coherent_memory */
     bool no_memory_import;          /* no VK_EXT_external_memory_host */
     bool refuses_memory_import;     /* it is offered, and takes no pointer */

@@ -23,6 +23,7 @@ static const struct {
     {"VK_NV_device_diagnostic_checkpoints", "in-pass markers, without buffer markers"},
     {"VK_EXT_external_memory_host", "progress that outlives the process"},
     {"VK_AMD_device_coherent_memory", "markers that no cache holds back"},
+    {"VK_NV_device_diagnostics_config", "more in Aftermath's dumps"},
     {"VK_EXT_device_fault", "the fault's address"},
     {"VK_KHR_device_fault", "the fault's address"},
     {"VK_EXT_device_address_binding_report", "the address of every resource"},

@@ -1,6 +1,7 @@
 /* The JSON report's verdict and context. */
 #include "tools/faultmark/json_report.h"
 
+#include "core/dump/aftermath.h"
 #include "core/report/outline.h"
 #include "core/report/text.h"
 #include "tools/faultmark/cli.h"
@@ -117,6 +118,23 @@ static json_t *layer_errors(const fmk_incident *incident)
     return array;
 }
 
+static json_t *aftermath(const fmk_verdict *verdict)
+{
+    const char *how = fmk_outline_fact(verdict, FMK_FACT_AFTERMATH);
+    if (!how) {
+        return json_null();
+    }
+    const bool has_numbers = strcmp(how, FMK_AFTERMATH_CHECKPOINTS) == 0;
+    json_t *markers = json_array();
+    for (uint32_t i = 0; has_numbers && i < FMK_LENGTH(verdict->scopes); i++) {
+        const char *name = verdict->scopes.items[i].name;
+        json_t *value = json_from_hex(fmk_aftermath_checkpoint(name, strlen(name)));
+        json_array_append_new(markers,
+                              json_pack("{soso}", "scope", json_from_text(name), "value", value));
+    }
+    return json_pack("{soso}", "file", fact(verdict, FMK_FACT_AFTERMATH_FILE), "markers", markers);
+}
+
 static json_t *context(const fmk_verdict *verdict)
 {
     static const char *const keys[] = {
@@ -134,6 +152,7 @@ static json_t *context(const fmk_verdict *verdict)
     json_object_set_new(value, "start_unix_ms", json_from_u64(run->start_unix_ms));
     json_object_set_new(value, "uptime_ms", json_from_u64(uptime_ms));
     json_object_set_new(value, "frame", json_from_u64(fmk_outline_frame(verdict)));
+    json_object_set_new(value, "aftermath", aftermath(verdict));
     json_object_set_new(value, "layer_errors", layer_errors(verdict->incident));
     json_object_set_new(value, "annotations", annotations(verdict->incident));
     return value;
