@@ -77,7 +77,7 @@ class Demo(ToolTest):
         """Checks the one dump that the run left, and gives its report."""
         (dump,) = self.dumps()
         self.assertEqual(result.stderr.count(headline), 1, result.stderr)
-        self.assertEqual(result.stderr.count(str(dump)), 1, result.stderr)
+        self.assertEqual(re.sub("  Next: .*", "", result.stderr).count(str(dump)), 1, result.stderr)
         self.assertRegex(result.stdout, r"\ADrawing on .*\n(Frame [123] drawn\n){3}\Z")
         self.assertEqual(list(self.boxes.iterdir()), [])
         report = self.report_json(dump)
@@ -130,7 +130,7 @@ class Demo(ToolTest):
 
     def test_runs_that_share_a_folder_print_their_own(self):
         processes = [self.start([self.faultmark, "run", DEMO]) for _ in range(3)]
-        named = [re.findall(r"\S+\.fmk", self.finish(process).stderr) for process in processes]
+        named = [re.findall(r"dump is (\S+\.fmk)", self.finish(process).stderr) for process in processes]
         self.assertEqual(sorted(named), [[str(dump)] for dump in self.dumps()])
 
     def test_an_unwritable_folder_is_reported(self):
