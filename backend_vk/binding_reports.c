@@ -86,16 +86,10 @@ static VKAPI_ATTR VkBool32 VKAPI_CALL on_report(VkDebugUtilsMessageSeverityFlagB
     return VK_FALSE;
 }
 
-static PFN_vkVoidFunction function_of(const fmk_vk_instance *instance, const char *name)
-{
-    return instance->get_proc_addr(instance->handle, name);
-}
-
 static bool start_messenger(fmk_vk_instance *instance)
 {
     fmk_vk_binding_reports *reports = &instance->binding_reports;
-    const PFN_vkCreateDebugUtilsMessengerEXT create =
-        (PFN_vkCreateDebugUtilsMessengerEXT)function_of(instance, "vkCreateDebugUtilsMessengerEXT");
+    const PFN_vkCreateDebugUtilsMessengerEXT create = instance->next.CreateDebugUtilsMessengerEXT;
     const VkDebugUtilsMessengerCreateInfoEXT info = {
         .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
         .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_INFO_BIT_EXT,
@@ -116,21 +110,12 @@ static bool start_messenger(fmk_vk_instance *instance)
 void fmk_vk_destroy_messenger(fmk_vk_instance *instance)
 {
     if (instance->binding_reports.messenger) {
-        const PFN_vkDestroyDebugUtilsMessengerEXT destroy =
-            (PFN_vkDestroyDebugUtilsMessengerEXT)function_of(instance,
-                                                             "vkDestroyDebugUtilsMessengerEXT");
-        destroy(instance->handle, instance->binding_reports.messenger, NULL);
+        instance->next.DestroyDebugUtilsMessengerEXT(instance->handle,
+                                                     instance->binding_reports.messenger, NULL);
     }
 }
 
 /* ---- Devices ---- */
-
-/* The validation layer stops printing once it sees any messenger. It also hands out handles of its
- * own, which the driver's reports would not match. No driver has this function. */
-static bool validation_is_below(const fmk_vk_instance *instance)
-{
-    return function_of(instance, "vkCreateValidationCacheEXT") != NULL;
-}
 
 void fmk_vk_request_binding_reports(fmk_vk_request *request, fmk_vk_device *device)
 {
@@ -149,7 +134,9 @@ void fmk_vk_request_binding_reports(fmk_vk_request *request, fmk_vk_device *devi
         !fmk_vk_request_offered(request, extension, &features) || !features.reportAddressBinding) {
         return;
     }
-    if (validation_is_below(instance)) {
+    /* The validation layer stops printing once it sees any messenger. It also hands out handles of
+     * its own, which the driver's reports would not match. */
+    if (instance->validation_is_below) {
         fmk_device_note(device->core, FMK_LOG_INFO,
                         "Address binding reports are off, since listening to them would silence "
                         "the validation layer.");

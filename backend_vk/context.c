@@ -62,6 +62,19 @@ static void add_layer(void *user, const fmk_os_module *module, const char *path)
     }
 }
 
+static void look_for_validation(void *user, const fmk_os_module *module, const char *path)
+{
+    (void)module;
+    *(bool *)user |= strstr(fmk_os_file_name(path), "VkLayer_khronos_validation") != NULL;
+}
+
+bool fmk_vk_validation_is_loaded(void)
+{
+    bool found = false;
+    fmk_os_each_module(look_for_validation, &found);
+    return found;
+}
+
 void fmk_vk_context_describe(const fmk_vk_context *context, fmk_device *device)
 {
     const char *application = context->application.text;
@@ -77,8 +90,6 @@ void fmk_vk_context_describe(const fmk_vk_context *context, fmk_device *device)
 }
 
 /* ---- Errors ---- */
-
-#define NEXT(state, name) ((PFN_##name)(state)->get_proc_addr((state)->handle, #name))
 
 static VKAPI_ATTR VkBool32 VKAPI_CALL hear_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
                                                    VkDebugUtilsMessageTypeFlagsEXT types,
@@ -113,12 +124,12 @@ static void count_messenger(fmk_vk_instance *state, bool added)
     fmk_os_lock(&ours->lock);
     ours->messenger_count = added ? ours->messenger_count + 1 : ours->messenger_count - 1;
     if (added && !ours->messenger) {
-        if (NEXT(state, vkCreateDebugUtilsMessengerEXT)(state->handle, &info, NULL,
-                                                        &ours->messenger) != VK_SUCCESS) {
+        if (state->next.CreateDebugUtilsMessengerEXT(state->handle, &info, NULL,
+                                                     &ours->messenger) != VK_SUCCESS) {
             ours->messenger = VK_NULL_HANDLE;
         }
     } else if (!ours->messenger_count && ours->messenger) {
-        NEXT(state, vkDestroyDebugUtilsMessengerEXT)(state->handle, ours->messenger, NULL);
+        state->next.DestroyDebugUtilsMessengerEXT(state->handle, ours->messenger, NULL);
         ours->messenger = VK_NULL_HANDLE;
     }
     fmk_os_unlock(&ours->lock);
@@ -135,12 +146,12 @@ static void count_callback(fmk_vk_instance *state, bool added)
     fmk_os_lock(&ours->lock);
     ours->callback_count = added ? ours->callback_count + 1 : ours->callback_count - 1;
     if (added && !ours->callback) {
-        if (NEXT(state, vkCreateDebugReportCallbackEXT)(state->handle, &info, NULL,
-                                                        &ours->callback) != VK_SUCCESS) {
+        if (state->next.CreateDebugReportCallbackEXT(state->handle, &info, NULL, &ours->callback) !=
+            VK_SUCCESS) {
             ours->callback = VK_NULL_HANDLE;
         }
     } else if (!ours->callback_count && ours->callback) {
-        NEXT(state, vkDestroyDebugReportCallbackEXT)(state->handle, ours->callback, NULL);
+        state->next.DestroyDebugReportCallbackEXT(state->handle, ours->callback, NULL);
         ours->callback = VK_NULL_HANDLE;
     }
     fmk_os_unlock(&ours->lock);
@@ -159,7 +170,7 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateDebugUtilsMessengerEXT(
     }
     count_messenger(state, true);
     const VkResult result =
-        NEXT(state, vkCreateDebugUtilsMessengerEXT)(instance, &info, pAllocator, pMessenger);
+        state->next.CreateDebugUtilsMessengerEXT(instance, &info, pAllocator, pMessenger);
     if (result != VK_SUCCESS) {
         count_messenger(state, false);
     }
@@ -171,7 +182,7 @@ fmk_vk_DestroyDebugUtilsMessengerEXT(VkInstance instance, VkDebugUtilsMessengerE
                                      const VkAllocationCallbacks *pAllocator)
 {
     fmk_vk_instance *state = fmk_vk_instance_of(instance);
-    NEXT(state, vkDestroyDebugUtilsMessengerEXT)(instance, messenger, pAllocator);
+    state->next.DestroyDebugUtilsMessengerEXT(instance, messenger, pAllocator);
     if (messenger) {
         count_messenger(state, false);
     }
@@ -184,7 +195,7 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateDebugReportCallbackEXT(
     fmk_vk_instance *state = fmk_vk_instance_of(instance);
     count_callback(state, true);
     const VkResult result =
-        NEXT(state, vkCreateDebugReportCallbackEXT)(instance, pCreateInfo, pAllocator, pCallback);
+        state->next.CreateDebugReportCallbackEXT(instance, pCreateInfo, pAllocator, pCallback);
     if (result != VK_SUCCESS) {
         count_callback(state, false);
     }
@@ -195,7 +206,7 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDebugReportCallbackEXT(
     VkInstance instance, VkDebugReportCallbackEXT callback, const VkAllocationCallbacks *pAllocator)
 {
     fmk_vk_instance *state = fmk_vk_instance_of(instance);
-    NEXT(state, vkDestroyDebugReportCallbackEXT)(instance, callback, pAllocator);
+    state->next.DestroyDebugReportCallbackEXT(instance, callback, pAllocator);
     if (callback) {
         count_callback(state, false);
     }

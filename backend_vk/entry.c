@@ -38,7 +38,7 @@ void fmk_vk_load_dispatch(fmk_vk_device *device, PFN_vkGetDeviceProcAddr next)
             continue;
         }
         PFN_vkVoidFunction function = next(device->handle, entry->name);
-        if (!function && strstr(entry->name, "DebugUtils")) {
+        if (!function && !instance->is_layer && strstr(entry->name, "DebugUtils")) {
             function = instance->get_proc_addr(instance->handle, entry->name);
         }
         if (function) {

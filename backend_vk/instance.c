@@ -1,6 +1,7 @@
 /* Creates and destroys instances. */
 #include "backend_vk/instance.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <vulkan/vk_layer.h>
 
@@ -21,18 +22,31 @@ static VkLayerInstanceCreateInfo *find_layer_link(const VkInstanceCreateInfo *in
     return (VkLayerInstanceCreateInfo *)link;
 }
 
+static PFN_vkVoidFunction function_of(const fmk_vk_instance *instance, const char *name,
+                                      const char *suffix)
+{
+    fmk_line whole;
+    snprintf(whole.text, sizeof whole.text, "vk%s%s", name, suffix);
+    return instance->get_proc_addr(instance->handle, whole.text);
+}
+
 static void load(fmk_vk_instance *instance, const VkInstanceCreateInfo *info)
 {
-#define LOAD(name, suffix)                                                                         \
-    instance->next.name =                                                                          \
-        (PFN_vk##name)instance->get_proc_addr(instance->handle, "v"                                \
-                                                                "k" #name suffix)
+#define LOAD(name, suffix) instance->next.name = (PFN_vk##name)function_of(instance, #name, suffix)
 
     LOAD(DestroyInstance, "");
     LOAD(EnumerateDeviceExtensionProperties, "");
     LOAD(GetPhysicalDeviceProperties, "");
     LOAD(GetPhysicalDeviceMemoryProperties, "");
     LOAD(GetPhysicalDeviceQueueFamilyProperties, "");
+    LOAD(CreateDebugUtilsMessengerEXT, "");
+    LOAD(DestroyDebugUtilsMessengerEXT, "");
+    LOAD(CreateDebugReportCallbackEXT, "");
+    LOAD(DestroyDebugReportCallbackEXT, "");
+    /* No driver has this function, but the loader offers an application a stub of it. */
+    instance->validation_is_below =
+        instance->is_layer ? function_of(instance, "CreateValidationCache", "EXT") != NULL
+                           : fmk_vk_validation_is_loaded();
     const char *const *names = info->ppEnabledExtensionNames;
     const uint32_t count = info->enabledExtensionCount;
     if (instance->api_version >= VK_API_VERSION_1_1) {
@@ -57,6 +71,7 @@ static VkResult create_below(fmk_vk_instance *instance, const VkInstanceCreateIn
     VkLayerInstanceCreateInfo *link = find_layer_link(info);
     VkLayerInstanceLink *ours = link ? link->u.pLayerInfo : NULL;
     instance->get_proc_addr = ours ? ours->pfnNextGetInstanceProcAddr : fmk_vk_intercepted();
+    instance->is_layer = ours != NULL;
     if (!instance->get_proc_addr) {
         return VK_ERROR_INITIALIZATION_FAILED;
     }

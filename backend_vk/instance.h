@@ -23,6 +23,8 @@ typedef struct fmk_vk_instance {
     PFN_vkGetInstanceProcAddr get_proc_addr;
     uint32_t api_version;
     bool can_import; /* it has what VK_KHR_external_memory needs */
+    bool is_layer;
+    bool validation_is_below;
     bool has_debug_utils;
     bool hides_debug_utils; /* only we enabled it */
     fmk_vk_binding_reports binding_reports;
@@ -30,6 +32,8 @@ typedef struct fmk_vk_instance {
     _Atomic bool stands_aside;
     fmk_vk_context context;
 
+    /* Loaded while the instance is created. Later, the loader answers a layer with the top of the
+     * chain, which would lead back to us. */
     struct {
         PFN_vkDestroyInstance DestroyInstance;
         PFN_vkEnumerateDeviceExtensionProperties EnumerateDeviceExtensionProperties;
@@ -40,6 +44,11 @@ typedef struct fmk_vk_instance {
         PFN_vkGetPhysicalDeviceProperties2 GetPhysicalDeviceProperties2;
         PFN_vkGetPhysicalDeviceFeatures2 GetPhysicalDeviceFeatures2;
         PFN_vkGetPhysicalDeviceMemoryProperties2 GetPhysicalDeviceMemoryProperties2;
+        /* Null without their extensions. */
+        PFN_vkCreateDebugUtilsMessengerEXT CreateDebugUtilsMessengerEXT;
+        PFN_vkDestroyDebugUtilsMessengerEXT DestroyDebugUtilsMessengerEXT;
+        PFN_vkCreateDebugReportCallbackEXT CreateDebugReportCallbackEXT;
+        PFN_vkDestroyDebugReportCallbackEXT DestroyDebugReportCallbackEXT;
     } next;
 } fmk_vk_instance;
 
