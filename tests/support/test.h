@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -30,5 +31,12 @@ int test_folder_teardown(void **state);
 
 /* `folder`/`name`. */
 test_path test_path_in(const char *folder, const char *name);
+
+#define assert_contains(text, part)                                                                \
+    do {                                                                                           \
+        if (!strstr(text, part)) {                                                                 \
+            fail_msg("\"%s\" is not in:\n%s", part, text);                                         \
+        }                                                                                          \
+    } while (0)
 
 #endif

@@ -8,10 +8,21 @@ fmk_add_test(verdict_property_test SOURCES verdict_property_test.c LIBRARIES fmk
 fmk_add_test(field_cases_test SOURCES field_cases_test.c LIBRARIES fmk_vk_harness LABELS threads)
 fmk_add_test(watchdog_test SOURCES watchdog_test.c LIBRARIES fmk_vk_harness LABELS threads)
 
+fmk_add_test(process_test SOURCES process_test.c LIBRARIES fmk_vk_harness)
+
 if(TARGET fmk_vkapp)
     set(shaders ${PROJECT_SOURCE_DIR}/tools/bench/shaders)
     fmk_add_test(locate_test SOURCES locate_test.c LIBRARIES fmk_vk fmk_vkapp)
     fmk_add_shaders(locate_test ${shaders}/spin.comp ${shaders}/spin.frag ${shaders}/tile.vert)
-    # The loader unloads the driver, whose memory then looks leaked.
-    set_tests_properties(locate_test PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+
+    file(GLOB lavapipe /usr/share/vulkan/icd.d/lvp_icd*.json)
+    list(JOIN lavapipe : lavapipe)
+    fmk_add_test(lavapipe_test SOURCES lavapipe_test.c LIBRARIES fmk_vk_harness fmk_vkapp)
+    target_compile_definitions(lavapipe_test PRIVATE LAVAPIPE_MANIFEST="${lavapipe}"
+        LAYER_FOLDER="${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_DATADIR}/vulkan/explicit_layer.d")
+    add_dependencies(lavapipe_test VkLayer_faultmark)
+
+    # The loader unloads the driver, whose memory then looks leaked. And children exit mid-work.
+    set_tests_properties(locate_test lavapipe_test process_test PROPERTIES
+        ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 endif()

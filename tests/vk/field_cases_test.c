@@ -63,11 +63,12 @@ static void a_hang_at_the_end_of_a_list_leaves_the_next_queued(void **folder)
         const fmk_verdict *verdict = lose_device(&run);
         assert_int_equal(verdict->cause, FMK_CAUSE_HANG);
         assert_only_suspect(verdict, culprit);
-        assert_string_equal(harness_scopes(verdict, harness_command(verdict, culprit)).text,
+        assert_string_equal(test_scope_path(verdict, harness_command(verdict, culprit)).text,
                             "Frame/Last of A");
         assert_int_equal(harness_command(verdict, earlier)->state, FMK_STATE_FINISHED);
         assert_int_equal(harness_command(verdict, later)->state, FMK_STATE_QUEUED);
-        assert_string_equal(harness_scopes(verdict, harness_command(verdict, later)).text, "Frame");
+        assert_string_equal(test_scope_path(verdict, harness_command(verdict, later)).text,
+                            "Frame");
         harness_close(&run);
     }
 }

@@ -168,15 +168,3 @@ uint32_t harness_first_suspect(const fmk_verdict *verdict)
     assert_true(FMK_LENGTH(verdict->suspects) > 0);
     return harness_id_of(verdict, &verdict->commands.items[verdict->suspects.items[0].command]);
 }
-
-fmk_line harness_scopes(const fmk_verdict *verdict, const fmk_command *command)
-{
-    const char *names[FMK_MAX_SCOPE_DEPTH];
-    const uint32_t count = fmk_scope_path(verdict, command->scope, names);
-    fmk_line path = {""};
-    for (uint32_t i = 0; i < count; i++) {
-        const size_t length = strlen(path.text);
-        snprintf(path.text + length, sizeof path.text - length, "%s%s", i ? "/" : "", names[i]);
-    }
-    return path;
-}

@@ -8,6 +8,7 @@
 #include "faultmark/vk.h"
 #include "tests/sim/truth.h"
 #include "tests/support/test.h"
+#include "tests/support/verdicts.h"
 
 #define STAGE(name) VK_PIPELINE_STAGE_##name##_BIT
 
@@ -57,14 +58,5 @@ uint32_t harness_id_of(const fmk_verdict *verdict, const fmk_command *command);
 /* The last execution of an action in the verdict. Fails the test if there is none. */
 const fmk_command *harness_command(const fmk_verdict *verdict, uint32_t id);
 uint32_t harness_first_suspect(const fmk_verdict *verdict);
-/* "Frame/Lighting". */
-fmk_line harness_scopes(const fmk_verdict *verdict, const fmk_command *command);
-
-#define assert_contains(text, part)                                                                \
-    do {                                                                                           \
-        if (!strstr(text, part)) {                                                                 \
-            fail_msg("\"%s\" is not in:\n%s", part, text);                                         \
-        }                                                                                          \
-    } while (0)
 
 #endif

@@ -1,0 +1,22 @@
+/* A verdict in forms that are easy to assert on. */
+#ifndef FMK_TESTS_SUPPORT_VERDICTS_H
+#define FMK_TESTS_SUPPORT_VERDICTS_H
+
+#include <stdio.h>
+
+#include "core/report/command.h"
+
+/* "Frame/Lighting". */
+static inline fmk_line test_scope_path(const fmk_verdict *verdict, const fmk_command *command)
+{
+    const char *names[FMK_MAX_SCOPE_DEPTH];
+    const uint32_t count = fmk_scope_path(verdict, command->scope, names);
+    fmk_line path = {""};
+    for (uint32_t i = 0; i < count; i++) {
+        const size_t length = strlen(path.text);
+        snprintf(path.text + length, sizeof path.text - length, "%s%s", i ? "/" : "", names[i]);
+    }
+    return path;
+}
+
+#endif
