@@ -44,17 +44,17 @@ typedef struct dump_names {
     fmk_arena arena;
 } dump_names;
 
-static void set_focus_option(fmk_focus_request *focus, int option)
+static void set_focus_option(fmk_focus_request *focus, int option, const char *value)
 {
     const char **field = option == 's' ? &focus->scopes : &focus->shaders;
     field = option == 'f' ? &focus->dump : field;
     if (*field) {
         cli_usage_error(&cli_run, "give each --focus option once, with ';' between several names");
     }
-    if (!*optarg || strlen(optarg) >= FMK_PATH_BYTES) {
+    if (!value || !*value || strlen(value) >= FMK_PATH_BYTES) {
         cli_usage_error(&cli_run, "a --focus option takes from 1 to 1,023 bytes");
     }
-    *field = optarg;
+    *field = value;
 }
 
 static run_options parse_options(int argc, char **argv)
@@ -78,7 +78,7 @@ static run_options parse_options(int argc, char **argv)
         } else if (option == 'p') {
             options.precision = optarg;
         } else {
-            set_focus_option(&options.focus, option);
+            set_focus_option(&options.focus, option, optarg);
         }
     }
     if (options.precision && strcmp(options.precision, "light") != 0 &&
