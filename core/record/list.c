@@ -66,6 +66,7 @@ void fmk_list_open(fmk_list *list, uint64_t handle, uint32_t flags)
     enter_chunk(list, list->recording, sizeof *recording, FMK_SMALL_BYTES);
     /* A list without a handle is one of the core's own, and nobody recorded it. */
     list->placement.takes_stacks = device->stacks != FMK_STACKS_OFF && handle;
+    list->quick_depth = list->placement.takes_stacks ? 0 : FMK_MAX_OPEN_SCOPES;
     list->placement.watches_actions = device->stacks == FMK_STACKS_COMMANDS || device->names_scopes;
     fmk_place_open(list);
 }

@@ -83,6 +83,7 @@ struct fmk_list {
     uint32_t quick_end_word;
     void (*on_label)(fmk_list *list, const uint32_t *record);
     uint32_t depth;       /* of the scopes that it has begun and not ended */
+    uint32_t quick_depth; /* below it a scope begins on the quick path; zero with stacks on */
     uint32_t outer_ends;  /* how many scopes of earlier lists it ends */
     uint32_t flags;       /* fmk_list_flags */
     uint32_t call_height; /* how deep the calls below it go */

@@ -40,25 +40,28 @@ FMK_INLINE void note_mark(fmk_list *list, const uint32_t *record)
     }
 }
 
-static FMK_NOINLINE void note_begin_with_stack(fmk_list *list, const uint32_t *record,
-                                               const void *caller)
+static FMK_NOINLINE void enter_scope_slowly(fmk_list *list, const uint32_t *record,
+                                            const void *caller)
 {
-    fmk_list_callers(list, FMK_STACK_OF_LAST_SCOPE, caller);
+    if (list->depth < FMK_MAX_OPEN_SCOPES) {
+        list->open_scopes[list->depth] = record;
+    }
+    list->depth++;
+    if (list->placement.takes_stacks) {
+        fmk_list_callers(list, FMK_STACK_OF_LAST_SCOPE, caller);
+    }
     note_scope_change(list, record);
 }
 
 /* A null `caller` means that of the function that this is inlined in. */
 FMK_INLINE void enter_scope(fmk_list *list, const uint32_t *record, const void *caller)
 {
-    if (list->depth < FMK_MAX_OPEN_SCOPES) {
-        list->open_scopes[list->depth] = record;
+    if (FMK_UNLIKELY(list->depth >= list->quick_depth)) {
+        enter_scope_slowly(list, record, caller ? caller : FMK_CALLER());
+        return;
     }
-    list->depth++;
-    if (FMK_UNLIKELY(list->placement.takes_stacks)) {
-        note_begin_with_stack(list, record, caller ? caller : FMK_CALLER());
-    } else {
-        note_scope_change(list, record);
-    }
+    list->open_scopes[list->depth++] = record;
+    note_scope_change(list, record);
 }
 
 /* The public calls are never inlined, so that their caller is the application. */
