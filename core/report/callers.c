@@ -101,7 +101,7 @@ void fmk_text_callers(fmk_page *page, const fmk_command *command, const char *in
 {
     fmk_callers callers;
     fmk_command_callers(page->verdict, command, &callers);
-    for (uint32_t i = 0; i < fmk_page_shown(page, callers.count, 1); i++) {
+    for (uint32_t i = 0; i < callers.count && (i == 0 || page->options->all); i++) {
         fmk_page_field(page, "");
         fmk_page_printf(page, "%s", indent);
         if (i == 0 && callers.scope) {
