@@ -24,6 +24,7 @@ add_library(fmk_report STATIC
     dump/incident.c
     dump/packing.c
     dump/ranges.c
+    dump/privacy.c
     dump/reader.c
     dump/removal.c
     dump/shaders.c
@@ -68,7 +69,6 @@ add_library(fmk_core STATIC
     record/objects.c
     record/opaque.c
     record/placement.c
-    record/privacy.c
     record/queue.c
     record/recording.c
     record/scopes.c

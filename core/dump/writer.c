@@ -139,8 +139,16 @@ void fmk_dump_write_finding(fmk_dump_writer *writer, const fmk_finding_row *row,
 
 void fmk_dump_write_finding_text(fmk_dump_writer *writer, fmk_finding_row row, const char *text)
 {
-    row.text_bytes = text ? (uint32_t)strlen(text) : 0;
-    fmk_dump_write_finding(writer, &row, text);
+    fmk_buffer copy = {0};
+    fmk_buffer_printf(&copy, "%s", text ? text : "");
+    if (!copy.failed) {
+        char *bytes = (char *)copy.bytes;
+        row.text_bytes = (uint32_t)(writer->hidden ? fmk_anonymize(writer->hidden, bytes, copy.size)
+                                                   : copy.size);
+        fmk_dump_write_finding(writer, &row, bytes);
+    }
+    writer->file.failed |= copy.failed;
+    fmk_buffer_free(&copy);
 }
 
 bool fmk_dump_finish(fmk_dump_writer *writer)

@@ -5,6 +5,7 @@
 #include "core/base/buffer.h"
 #include "core/dump/format.h"
 #include "core/dump/packing.h"
+#include "core/dump/privacy.h"
 
 /* All zero is a writer of sections that will be appended to a dump. Rows of one kind share a
  * section until it is large. */
@@ -18,6 +19,7 @@ typedef struct fmk_dump_writer {
     fmk_recording_row recording;
     fmk_packer packer;
     fmk_range last_range;
+    const fmk_os_identity *hidden; /* who is taken out of findings' terminated texts, or null */
 } fmk_dump_writer;
 
 /* Starts a whole file. */

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
+#include "core/dump/privacy.h"
 #include "core/dump/shaders.h"
-#include "core/record/privacy.h"
 #include "core/record/words.h"
 
 enum {

@@ -18,6 +18,7 @@ enum {
 typedef struct fmk_fault_query {
     fmk_device *device;
     fmk_dump_writer findings;
+    fmk_os_identity identity;
     fmk_os_event *answered;
     fmk_os_thread *thread;
 } fmk_fault_query;
@@ -210,6 +211,8 @@ static void ask_the_driver(fmk_device *device, fmk_announcement *dump)
         return;
     }
     query->device = device;
+    fmk_os_identify(&query->identity);
+    query->findings.hidden = &query->identity;
     query->answered = fmk_os_event_create();
     query->thread =
         query->answered ? fmk_os_thread_start("faultmark query", run_query, query) : NULL;

@@ -1,7 +1,8 @@
-/* The D3D12 debug layer's errors, from a mock of its message queue. */
+/* The D3D12 debug layer's errors, from a mock of its message queue, and what DRED must not tell. */
 #include "tests/d3d12/engine.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     MESSAGE_COUNT = 12,
@@ -73,8 +74,30 @@ static void the_last_errors_are_in_the_dump(void **state)
     assert_int_equal(references, 0);
 }
 
+static void dred_does_not_give_the_home_folder_away(void **state)
+{
+    const test_path label = test_path_in(*state, "cull.hlsl");
+    setenv("HOME", *state, 1);
+    engine_options options = engine_desktop(12);
+    options.flags = FMK_D3D12_PIX_EVENTS;
+    engine_start(state, options);
+    const engine_list list = engine_begin_direct();
+    engine_pass(list, label.text, true);
+    engine_submit(list);
+    engine_hang();
+
+    const fmk_finding *context =
+        fmk_incident_finding(engine.verdict->incident, FMK_FINDING_DRED_CONTEXT);
+    assert_non_null(context);
+    assert_string_equal(context->text, "~/cull.hlsl");
+    assert_string_equal(engine_suspect(0).text, "~/cull.hlsl: Dispatch");
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {ENGINE_TEST(the_last_errors_are_in_the_dump)};
+    const struct CMUnitTest tests[] = {
+        ENGINE_TEST(the_last_errors_are_in_the_dump),
+        ENGINE_TEST(dred_does_not_give_the_home_folder_away),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

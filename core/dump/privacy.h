@@ -1,6 +1,6 @@
 /* Takes the user out of the texts that go into a dump. */
-#ifndef FMK_CORE_RECORD_PRIVACY_H
-#define FMK_CORE_RECORD_PRIVACY_H
+#ifndef FMK_CORE_DUMP_PRIVACY_H
+#define FMK_CORE_DUMP_PRIVACY_H
 
 #include "core/os/modules.h"
 

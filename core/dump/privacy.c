@@ -1,5 +1,5 @@
 /* Finds the home folder, the user's name and the host's name in a text. */
-#include "core/record/privacy.h"
+#include "core/dump/privacy.h"
 
 #include <string.h>
 
