@@ -74,9 +74,10 @@ static void add_commands(fmk_focus_plan *focus, const fmk_verdict *verdict,
         if (interests[i] == FMK_INTEREST_FOCUS && command->scope != FMK_NONE) {
             roles[command->scope] = ROLE_FOCUSED;
         }
-        /* This takes in much, so it is for suspects alone. A pass's draws stand for its clears. */
-        if (interests[i] && command->state == FMK_STATE_SUSPECT && !has_shaders &&
-            !command->in_own_scope) {
+        /* This takes in much, so it is for suspects alone, unless there are none. A pass's draws
+         * stand for its clears. */
+        const bool leads = command->state == FMK_STATE_SUSPECT || !FMK_LENGTH(verdict->suspects);
+        if (interests[i] == FMK_INTEREST_FOCUS && leads && !has_shaders && !command->in_own_scope) {
             const bool is_draw = command->pass != FMK_NONE;
             focus->takes_unscoped_draws |= is_draw && command->pipeline;
             focus->takes_unscoped_others |= !is_draw;

@@ -40,6 +40,8 @@ typedef struct way {
     bool is_classic;
     bool is_second_version;
     bool suspends;
+    bool stores_no_depth;
+    bool is_conditional;
     uint32_t view_mask;
     uint32_t draws_per_query;
 } way;
@@ -52,6 +54,8 @@ static const way ways[] = {
     {"query-all", .is_classic = true, .draws_per_query = DRAWS},
     {"suspended", .suspends = true},
     {"multiview", .view_mask = 1},
+    {"store-none", .stores_no_depth = true},
+    {"conditional", .is_conditional = true},
 };
 
 typedef struct painter {
@@ -63,6 +67,7 @@ typedef struct painter {
     VkFramebuffer framebuffer;
     VkPipeline pipeline;
     VkQueryPool queries;
+    vkapp_buffer condition; /* zero, which it inverts */
     VkCommandBuffer commands;
 } painter;
 
@@ -247,8 +252,12 @@ static void adjust_pipeline(void *user, VkGraphicsPipelineCreateInfo *info)
 
 static void set_up(painter *self)
 {
+    const char *const extension = VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME;
+    VkPhysicalDeviceConditionalRenderingFeaturesEXT conditions = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT,
+        .conditionalRendering = VK_TRUE};
     VkPhysicalDeviceMultiviewFeatures views = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTIVIEW_FEATURES,
-                                               .multiview = VK_TRUE};
+                                               &conditions, .multiview = VK_TRUE};
     VkPhysicalDeviceDynamicRenderingFeatures rendering = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES, &views, VK_TRUE};
     VkPhysicalDeviceFeatures2 features = {
@@ -256,7 +265,15 @@ static void set_up(painter *self)
         &rendering,
         {.fragmentStoresAndAtomics = VK_TRUE, .occlusionQueryPrecise = VK_TRUE}};
     vkapp *app = &self->app;
-    vkapp_open(app, &(vkapp_config){.name = "painter", .device_features = &features});
+    vkapp_open(app, &(vkapp_config){.name = "painter",
+                                    .device_extensions = &extension,
+                                    .device_extension_count = 1,
+                                    .device_features = &features});
+    self->condition = vkapp_create_buffer(
+        app, &(vkapp_buffer_info){.size_bytes = sizeof(uint32_t),
+                                  .host_visible = true,
+                                  .more_usage = VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT});
+    *(uint32_t *)self->condition.mapped = 0;
     for (uint32_t i = 0; i < ATTACHMENTS; i++) {
         create_attachment(self, i);
     }
@@ -304,6 +321,9 @@ static void begin_rendering(const painter *self, VkRenderingFlags flags)
                                                      .loadOp = it.loadOp,
                                                      .storeOp = it.storeOp,
                                                      .clearValue = clears[i]};
+    }
+    if (self->how->stores_no_depth) {
+        attachments[DEPTH].storeOp = VK_ATTACHMENT_STORE_OP_NONE;
     }
     attachments[COLOR].resolveMode = VK_RESOLVE_MODE_AVERAGE_BIT;
     attachments[COLOR].resolveImageView = self->views[RESOLVED];
@@ -373,6 +393,19 @@ static void draw(const painter *self, uint32_t guilty_draw)
     }
 }
 
+static void draw_conditionally(const painter *self, uint32_t guilty_draw)
+{
+    const VkConditionalRenderingBeginInfoEXT info = {
+        VK_STRUCTURE_TYPE_CONDITIONAL_RENDERING_BEGIN_INFO_EXT, NULL, self->condition.handle, 0,
+        VK_CONDITIONAL_RENDERING_INVERTED_BIT_EXT};
+    VkDevice device = self->app.device;
+    ((PFN_vkCmdBeginConditionalRenderingEXT)vkGetDeviceProcAddr(
+        device, "vkCmdBeginConditionalRenderingEXT"))(self->commands, &info);
+    draw(self, guilty_draw);
+    ((PFN_vkCmdEndConditionalRenderingEXT)vkGetDeviceProcAddr(
+        device, "vkCmdEndConditionalRenderingEXT"))(self->commands);
+}
+
 static void paint(const painter *self, uint32_t guilty_draw, const vkapp_buffer *picture)
 {
     const vkapp *app = &self->app;
@@ -380,7 +413,7 @@ static void paint(const painter *self, uint32_t guilty_draw, const vkapp_buffer 
     vkCmdResetQueryPool(self->commands, self->queries, 0, DRAWS);
     vkapp_begin_label(app, self->commands, "Paint");
     begin_pass(self);
-    draw(self, guilty_draw);
+    (self->how->is_conditional ? draw_conditionally : draw)(self, guilty_draw);
     end_pass(self);
     app->vk.CmdEndDebugUtilsLabelEXT(self->commands);
     const VkBufferImageCopy all = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
@@ -427,6 +460,7 @@ int main(int argc, char **argv)
     print_results(&self, &picture);
     vkDestroyQueryPool(self.app.device, self.queries, NULL);
     vkapp_destroy_buffer(&self.app, &picture);
+    vkapp_destroy_buffer(&self.app, &self.condition);
     vkapp_close(&self.app);
     return EXIT_SUCCESS;
 }

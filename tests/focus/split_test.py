@@ -21,7 +21,13 @@ DRAWS = 500
 GUILTY = 317
 SEGMENTATION_FAULT = 139
 SPLIT = ("dynamic", "classic", "classic2", "query-each")
-WHOLE = {"query-all": "a query", "suspended": "suspended", "multiview": "multiview"}
+WHOLE = {
+    "query-all": "a query",
+    "suspended": "suspended",
+    "multiview": "multiview",
+    "store-none": "must not be loaded or stored",
+    "conditional": "conditional rendering",
+}
 
 
 class Splits(ToolTest):

@@ -64,9 +64,9 @@ vkapp_buffer vkapp_create_buffer(const vkapp *app, const vkapp_buffer_info *info
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
         .pNext = info->host_pages ? &external : NULL,
         .size = info->size_bytes,
-        .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
-                 VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
-                 VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
+        .usage = info->more_usage | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+                 VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                 VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
     };
     vkapp_buffer buffer = {0};
     VKAPP_CHECK(app->vk.CreateBuffer(app->device, &create, NULL, &buffer.handle));

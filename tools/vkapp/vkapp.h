@@ -91,6 +91,7 @@ typedef struct vkapp_buffer_info {
     const char *name;
     VkDeviceSize size_bytes;
     bool host_visible;
+    VkBufferUsageFlags more_usage;
     /* Page-aligned memory to import. Needs VK_EXT_external_memory_host, on a software driver. */
     void *host_pages;
 } vkapp_buffer_info;
