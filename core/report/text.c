@@ -11,6 +11,7 @@
 /* What keeps the verdict on one screen. */
 enum {
     SHOWN_SUSPECTS = 3,
+    TABULAR_SUSPECTS = 10,
     SHOWN_PLACES = 2,
     SHOWN_SHADERS = 3,
     SHOWN_SENTENCES = 3,
@@ -23,7 +24,7 @@ static void put_rest(fmk_page *page, uint64_t count, const char *noun)
         fmk_page_field(page, "");
         fmk_page_printf(page, "and ");
         fmk_page_count(page, count, noun);
-        fmk_page_printf(page, " (--all lists them)");
+        fmk_page_printf(page, "%s", page->options->tabular ? "" : " (--all lists them)");
         fmk_page_end_field(page);
     }
 }
@@ -54,9 +55,8 @@ static void put_shaders(fmk_page *page, const fmk_command *command)
     fmk_page_printf(page, "%s", shown < count || is_cut ? " and more shaders" : "");
 }
 
-static void put_suspect(fmk_page *page, const fmk_command *command, const fmk_command *likeliest)
+void fmk_text_bindings(fmk_page *page, const fmk_command *command)
 {
-    fmk_page_call(page, command);
     if (command->pipeline) {
         const fmk_incident_object *pipeline =
             fmk_command_object(page->verdict, command, FMK_OBJECT_PIPELINE, command->pipeline);
@@ -66,6 +66,12 @@ static void put_suspect(fmk_page *page, const fmk_command *command, const fmk_co
     if (command->mark && *command->mark) {
         fmk_page_object(page, ", at", command->mark, 0);
     }
+}
+
+static void put_suspect(fmk_page *page, const fmk_command *command, const fmk_command *likeliest)
+{
+    fmk_page_call(page, command);
+    fmk_text_bindings(page, command);
     if (command->scope != likeliest->scope && command->scope != FMK_NONE) {
         fmk_page_printf(page, ", in ");
         fmk_page_name(page, page->verdict->scopes.items[command->scope].name);
@@ -90,7 +96,9 @@ static void put_suspects(fmk_page *page)
         return;
     }
 
-    const uint32_t shown = fmk_page_shown(page, count, SHOWN_SUSPECTS);
+    /* The page that takes a table has a tree for the rest. */
+    const uint32_t most = page->options->tabular ? FMK_MIN(count, TABULAR_SUSPECTS) : count;
+    const uint32_t shown = fmk_page_shown(page, most, SHOWN_SUSPECTS);
     for (uint32_t i = 0; i < shown; i++) {
         fmk_page_field(page, i ? "" : label);
         if (count > 1) {
@@ -250,22 +258,33 @@ static void put_recently_finished(fmk_page *page)
     fmk_buffer_free(&runs.buffer);
 }
 
+void fmk_text_verdict(fmk_page *page)
+{
+    put_suspects(page);
+    put_address(page);
+    put_reasons(page);
+    put_waits(page);
+    put_recently_finished(page);
+    put_witness(page);
+}
+
+void fmk_text_notes(fmk_page *page)
+{
+    const fmk_verdict *verdict = page->verdict;
+    put_sentences(page, "Notes", verdict->notes.items, FMK_LENGTH(verdict->notes), "more note");
+}
+
 void fmk_text_report(const fmk_verdict *verdict, const fmk_text_options *options, fmk_buffer *text)
 {
     fmk_page page = {.verdict = verdict, .options = options, .text = text};
     fmk_text_headline(&page);
     fmk_page_printf(&page, "\n");
-    put_suspects(&page);
-    put_address(&page);
-    put_reasons(&page);
-    put_waits(&page);
-    put_recently_finished(&page);
-    put_witness(&page);
+    fmk_text_verdict(&page);
 
     fmk_text_queues(&page);
 
     fmk_page_printf(&page, "\n");
-    put_sentences(&page, "Notes", verdict->notes.items, FMK_LENGTH(verdict->notes), "more note");
+    fmk_text_notes(&page);
     fmk_text_context(&page);
     fmk_text_next_step(&page);
 }

@@ -7,6 +7,7 @@
 typedef struct fmk_text_options {
     bool color;       /* ANSI colours, for a terminal */
     bool all;         /* every command and all context, with nothing folded */
+    bool tabular;     /* for another layout: each field is one line of a label, a tab and a value */
     const char *path; /* the dump's, for the command to run next; may be null */
     /* The program and its arguments, ended by null, for that command too. If this is null, the
      * program's name in the dump stands in. */

@@ -183,7 +183,7 @@ static void put_shell_word(fmk_page *page, const char *word)
     fmk_buffer_free(&safe);
 }
 
-void fmk_text_next_step(fmk_page *page)
+void fmk_text_next_command(fmk_page *page)
 {
     if (!fmk_focus_could_narrow(page->verdict)) {
         return;
@@ -192,15 +192,23 @@ void fmk_text_next_step(fmk_page *page)
     const char *const from_dump[] = {name ? name : "PROGRAM", NULL};
     const char *const *words = page->options->program ? page->options->program : from_dump;
 
-    fmk_page_printf(page, "\n  ");
-    fmk_page_style(page, FMK_STYLE_STRONG);
-    fmk_page_printf(page, "Next:");
-    fmk_page_style(page, FMK_STYLE_PLAIN);
-    fmk_page_printf(page, " faultmark run --focus");
+    fmk_page_printf(page, "faultmark run --focus");
     put_shell_word(page, page->options->path ? page->options->path : "DUMP");
     fmk_page_printf(page, " --");
     for (; *words; words++) {
         put_shell_word(page, *words);
     }
-    fmk_page_printf(page, "\n");
+}
+
+void fmk_text_next_step(fmk_page *page)
+{
+    if (fmk_focus_could_narrow(page->verdict)) {
+        fmk_page_printf(page, "\n  ");
+        fmk_page_style(page, FMK_STYLE_STRONG);
+        fmk_page_printf(page, "Next:");
+        fmk_page_style(page, FMK_STYLE_PLAIN);
+        fmk_page_printf(page, " ");
+        fmk_text_next_command(page);
+        fmk_page_printf(page, "\n");
+    }
 }

@@ -70,7 +70,7 @@ static void put_place(fmk_page *page)
     fmk_page_name(page, verdict->lanes.items[execution->lane].name);
 }
 
-static void put_cause_and_place(fmk_page *page)
+void fmk_text_cause_and_place(fmk_page *page)
 {
     const fmk_verdict *verdict = page->verdict;
     fmk_page_printf(page, "%s", cause_words(verdict));
@@ -82,7 +82,7 @@ static void put_cause_and_place(fmk_page *page)
     }
 }
 
-static void put_device(fmk_page *page)
+void fmk_text_device(fmk_page *page)
 {
     const char *const parts[][2] = {
         {"", fmk_outline_fact(page->verdict, FMK_FACT_GPU)},
@@ -111,12 +111,12 @@ static size_t measure(fmk_page *page, void (*put)(fmk_page *page))
 void fmk_text_headline(fmk_page *page)
 {
     const size_t least_gap = 4;
-    const size_t device_columns = measure(page, put_device);
-    const size_t columns = measure(page, put_cause_and_place) + device_columns;
+    const size_t device_columns = measure(page, fmk_text_device);
+    const size_t columns = measure(page, fmk_text_cause_and_place) + device_columns;
     const bool requested = fmk_outline_is_only_a_request(page->verdict);
 
     fmk_page_style(page, requested ? FMK_STYLE_STRONG : FMK_STYLE_ALARM);
-    put_cause_and_place(page);
+    fmk_text_cause_and_place(page);
     fmk_page_style(page, FMK_STYLE_PLAIN);
     if (device_columns) {
         if (columns + least_gap <= FMK_PAGE_COLUMNS) {
@@ -125,7 +125,7 @@ void fmk_text_headline(fmk_page *page)
             fmk_page_printf(page, "\n");
         }
         fmk_page_style(page, FMK_STYLE_FAINT);
-        put_device(page);
+        fmk_text_device(page);
         fmk_page_style(page, FMK_STYLE_PLAIN);
     }
     fmk_page_printf(page, "\n");
@@ -134,7 +134,7 @@ void fmk_text_headline(fmk_page *page)
 void fmk_text_summary(const fmk_verdict *verdict, fmk_buffer *text)
 {
     fmk_page page = {.verdict = verdict, .options = &(fmk_text_options){0}, .text = text};
-    put_cause_and_place(&page);
+    fmk_text_cause_and_place(&page);
 
     const uint32_t count = FMK_LENGTH(verdict->suspects);
     if (count > 0) {

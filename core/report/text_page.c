@@ -167,6 +167,10 @@ void fmk_page_rewind(fmk_page *page, size_t size)
 
 void fmk_page_field(fmk_page *page, const char *label)
 {
+    if (page->options->tabular) {
+        fmk_page_printf(page, "%s\t", label);
+        return;
+    }
     fmk_page_style(page, FMK_STYLE_STRONG);
     fmk_page_printf(page, "  %-*s", VALUE_COLUMN - 2, label);
     fmk_page_style(page, FMK_STYLE_PLAIN);
@@ -190,7 +194,8 @@ static size_t first_line_size(const uint8_t *text, size_t size)
 
 void fmk_page_end_field(fmk_page *page)
 {
-    if (page->text->failed) {
+    if (page->text->failed || page->options->tabular) {
+        fmk_page_printf(page, "\n");
         return;
     }
     fmk_buffer value = {0};

@@ -60,4 +60,16 @@ void fmk_text_queues(fmk_page *page);
 void fmk_text_context(fmk_page *page);
 void fmk_text_next_step(fmk_page *page);
 
+/* The wording that the HTML page lays out in its own way. */
+void fmk_text_cause_and_place(fmk_page *page);
+void fmk_text_device(fmk_page *page);
+void fmk_text_verdict(fmk_page *page);
+void fmk_text_notes(fmk_page *page);
+/* Nothing if a second run cannot tell more. */
+void fmk_text_next_command(fmk_page *page);
+/* What follows a call: its pipeline, shaders and mark, each after a comma. */
+void fmk_text_bindings(fmk_page *page, const fmk_command *command);
+/* "done", "running", "possible" or "queued". */
+const char *fmk_text_state_word(fmk_state state);
+
 #endif

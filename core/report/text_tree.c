@@ -48,6 +48,11 @@ static const struct {
 
 static void put_children(tree *view, const fmk_node *parent, uint32_t level);
 
+const char *fmk_text_state_word(fmk_state state)
+{
+    return states[state].word;
+}
+
 static bool holds(const fmk_node *node, uint32_t command)
 {
     return command >= node->first_command && command < node->end_command;

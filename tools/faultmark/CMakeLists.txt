@@ -8,10 +8,16 @@ add_library(fmk_checkup STATIC checkup.c json.c trial.c)
 fmk_target(fmk_checkup)
 target_link_libraries(fmk_checkup PUBLIC fmk_cli_platform fmk_jansson fmk_vk fmk_header_libraries)
 
+add_subdirectory(html)
+
 add_executable(faultmark
     binaries.c
     doctor.c
     doctor_text.c
+    html/page.c
+    html/report.c
+    html/rows.c
+    html/triage.c
     input.c
     json_callers.c
     json_commands.c
@@ -32,7 +38,7 @@ add_executable(faultmark
     triage/text.c
     triage/triage.c)
 fmk_target(faultmark)
-target_link_libraries(faultmark PRIVATE fmk_checkup fmk_cli_platform fmk_jansson fmk_logs)
+target_link_libraries(faultmark PRIVATE fmk_checkup fmk_cli_platform fmk_html_assets fmk_jansson fmk_logs)
 
 # Relative, so that an installation can move.
 set(manifest VkLayer_faultmark.json)

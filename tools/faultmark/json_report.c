@@ -47,7 +47,7 @@ static json_t *fault(const fmk_fault *from)
     return value;
 }
 
-static json_t *wait(const fmk_verdict *verdict, const fmk_wait *from)
+json_t *json_wait(const fmk_verdict *verdict, const fmk_wait *from)
 {
     static const char *const outcomes[] = {
         [FMK_WAIT_BEHIND_WORK] = "behind_work",
@@ -205,7 +205,7 @@ void json_report_write(const fmk_verdict *verdict, const json_log *log, bool all
 
     json_document_begin_array(&document, "waits");
     for (uint32_t i = 0; i < FMK_LENGTH(verdict->waits); i++) {
-        json_document_item(&document, wait(verdict, &verdict->waits.items[i]));
+        json_document_item(&document, json_wait(verdict, &verdict->waits.items[i]));
     }
     json_document_end_array(&document);
 

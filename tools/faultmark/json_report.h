@@ -16,6 +16,7 @@ typedef struct json_log {
 /* Prints to standard output. Without `all`, large dumps are folded into ranges. */
 void json_report_write(const fmk_verdict *verdict, const json_log *log, bool all);
 
+json_t *json_wait(const fmk_verdict *verdict, const fmk_wait *from);
 /* The members that are lists of commands: suspects, possible, recently_finished and queues. */
 void json_report_commands(json_document *document, const fmk_verdict *verdict, bool all);
 

@@ -5,6 +5,7 @@
 #include "core/report/outline.h"
 #include "core/report/text.h"
 #include "tools/faultmark/cli.h"
+#include "tools/faultmark/html/html.h"
 #include "tools/faultmark/input.h"
 #include "tools/faultmark/json_report.h"
 #include "tools/faultmark/platform.h"
@@ -21,6 +22,7 @@ typedef struct report_options {
     const char *log_path;
     const char *symbols[MAX_SYMBOL_PLACES + 1]; /* up to a null */
     bool json;
+    bool html;
     bool sentry;
     bool all;
 } report_options;
@@ -51,14 +53,19 @@ static void add_symbol_place(report_options *options, const char *path)
 static report_options parse_options(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"json", no_argument, NULL, 'j'},          {"sentry", no_argument, NULL, 'e'},
-        {"all", no_argument, NULL, 'a'},           {"log", required_argument, NULL, 'l'},
-        {"symbols", required_argument, NULL, 'y'}, CLI_LAST_OPTIONS,
+        {"json", no_argument, NULL, 'j'},
+        {"sentry", no_argument, NULL, 'e'},
+        {"all", no_argument, NULL, 'a'},
+        {"log", required_argument, NULL, 'l'},
+        {"symbols", required_argument, NULL, 'y'},
+        {"html", no_argument, NULL, 'm'},
+        CLI_LAST_OPTIONS,
     };
     report_options options = {0};
     int option;
     while ((option = cli_next_option(&cli_report, argc, argv, known, CLI_OPTIONS_ANYWHERE)) != -1) {
         options.json |= option == 'j';
+        options.html |= option == 'm';
         options.sentry |= option == 'e';
         options.all |= option == 'a';
         if (option == 'y') {
@@ -71,7 +78,7 @@ static report_options parse_options(int argc, char **argv)
             options.log_path = optarg;
         }
     }
-    if (options.json && options.sentry) {
+    if (options.json + options.html + options.sentry > 1) {
         cli_usage_error(&cli_report, "report prints one format at a time");
     }
     if (options.sentry && platform_is_terminal(stdout)) {
@@ -159,6 +166,8 @@ static bool write_report(const report_options *options, const subject *kept)
     }
     if (reached && options->json) {
         json_report_write(&verdict, &kept->log, options->all);
+    } else if (reached && options->html) {
+        html_report_write(&verdict, options->path);
     } else if (reached && options->sentry) {
         const char *dump_path = fmk_outline_is_a_log(&verdict) ? NULL : options->path;
         const fmk_os_error error = sentry_write_envelope(&verdict, dump_path);
@@ -192,11 +201,13 @@ const cli_command cli_report = {
     .name = "report",
     .summary = "print the verdict of a dump or a log",
     .help =
-        "Usage: faultmark report [--json|--sentry] [--all] [--log LOG] [--symbols PATH]... FILE\n"
+        "Usage: faultmark report [--json|--html|--sentry] [--all] [--log LOG] [--symbols PATH]... "
+        "FILE\n"
         "Prints the verdict of a dump: the cause, the suspects and the state of each queue.\n"
         "FILE may also be a kernel, driver or engine log, or - for one on standard input.\n"
         "\n"
         "  --json     print JSON instead of text\n"
+        "  --html     print a web page that needs no other file and no network\n"
         "  --sentry   print a Sentry envelope, with the dump attached; nothing is sent\n"
         "  --all      fold nothing: every command, suspect and fact\n"
         "  --log LOG  add the log's fault address to the dump, if both are of one failure\n"

@@ -14,6 +14,7 @@ static const uint64_t MOST_RUNS = UINT64_C(1000000000000);
 
 typedef struct triage_options {
     bool json;
+    bool html;
     bool all;
     uint32_t threads;
     const char *builds[TRIAGE_SIDE_COUNT];
@@ -36,6 +37,9 @@ static void take_option(triage_options *options, int option)
     switch (option) {
     case 'j':
         options->json = true;
+        break;
+    case 'm':
+        options->html = true;
         break;
     case 'a':
         options->all = true;
@@ -60,6 +64,7 @@ static triage_options parse_options(int argc, char **argv)
 {
     static const struct option known[] = {
         {"json", no_argument, NULL, 'j'},
+        {"html", no_argument, NULL, 'm'},
         {"all", no_argument, NULL, 'a'},
         {"threads", required_argument, NULL, 't'},
         {"before", required_argument, NULL, 'b'},
@@ -75,6 +80,9 @@ static triage_options parse_options(int argc, char **argv)
     }
     const char *before = options.builds[TRIAGE_BEFORE];
     const char *after = options.builds[TRIAGE_AFTER];
+    if (options.json && options.html) {
+        cli_usage_error(&cli_triage, "triage prints one format at a time");
+    }
     if (optind == argc) {
         cli_usage_error(&cli_triage, "triage takes at least one dump, log or folder");
     }
@@ -148,6 +156,8 @@ static int triage_main(int argc, char **argv)
         status = CLI_EXIT_USAGE;
     } else if (options.json) {
         triage_write_json(&all);
+    } else if (options.html) {
+        triage_write_html(&all, options.all);
     } else {
         triage_write_text(&all, options.all);
     }
@@ -163,6 +173,7 @@ const cli_command cli_triage = {
             "whether the last build fixed it. Folders are read with all that is under them.\n"
             "\n"
             "  --json            print JSON instead of text\n"
+            "  --html            print a web page, with an example report for each group\n"
             "  --all             cut no list short\n"
             "  --before BUILD    compare these two builds instead of the last two\n"
             "  --after BUILD\n"

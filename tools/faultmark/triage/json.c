@@ -93,7 +93,7 @@ static void add_suspect(json_t *object, const triage_example *example)
     json_object_set_new(object, "shaders", shaders);
 }
 
-static json_t *bucket(const triage *all, const triage_bucket *from)
+json_t *triage_json_bucket(const triage *all, const triage_bucket *from)
 {
     const triage_example *example = &from->example;
     json_t *object =
@@ -124,7 +124,7 @@ static json_t *builds(const triage *all)
     return array;
 }
 
-static json_t *comparison(const triage_comparison *from)
+json_t *triage_json_comparison(const triage_comparison *from)
 {
     if (!from->builds[TRIAGE_AFTER]) {
         return json_null();
@@ -147,11 +147,11 @@ void triage_write_json(const triage *all)
     json_document_member(&document, "duplicates", json_integer(all->duplicates));
     json_document_member(&document, "total", with_count(json_object(), &all->tally.total));
     json_document_member(&document, "builds", builds(all));
-    json_document_member(&document, "comparison", comparison(&all->comparison));
+    json_document_member(&document, "comparison", triage_json_comparison(&all->comparison));
 
     json_document_begin_array(&document, "buckets");
     for (const triage_bucket *from = all->buckets; from; from = from->hh.next) {
-        json_document_item(&document, bucket(all, from));
+        json_document_item(&document, triage_json_bucket(all, from));
     }
     json_document_end_array(&document);
 

@@ -146,8 +146,8 @@ static void put_split(fmk_page *page, const char *label, const triage_share *sha
     fmk_page_end_field(page);
 }
 
-static void put_bucket(fmk_page *page, const triage *all, const triage_bucket *bucket,
-                       uint32_t number)
+void triage_text_bucket(fmk_page *page, const triage *all, const triage_bucket *bucket,
+                        uint32_t number)
 {
     fmk_page_printf(page, "\n");
     fmk_page_style(page,
@@ -186,7 +186,7 @@ static void put_bucket(fmk_page *page, const triage *all, const triage_bucket *b
     fmk_page_printf(page, "\n");
 }
 
-static void put_heading(fmk_page *page, const triage *all)
+void triage_text_heading(fmk_page *page, const triage *all)
 {
     if (!all->buckets) {
         fmk_page_printf(page, "No incident was found.\n");
@@ -233,13 +233,13 @@ void triage_write_text(const triage *all, bool everything)
     const fmk_text_options options = {.color = cli_wants_color(stdout), .all = everything};
     fmk_buffer text = {0};
     fmk_page page = {.options = &options, .text = &text};
-    put_heading(&page, all);
+    triage_text_heading(&page, all);
 
     const uint32_t count = HASH_COUNT(all->buckets);
     const uint32_t shown = fmk_page_shown(&page, count, SHOWN_BUCKETS);
     const triage_bucket *bucket = all->buckets;
     for (uint32_t i = 0; bucket && i < shown; i++, bucket = bucket->hh.next) {
-        put_bucket(&page, all, bucket, i + 1);
+        triage_text_bucket(&page, all, bucket, i + 1);
         cli_write(stdout, &text);
     }
     if (shown < count) {

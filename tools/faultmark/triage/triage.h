@@ -5,9 +5,11 @@
 #ifndef FMK_TOOLS_FAULTMARK_TRIAGE_TRIAGE_H
 #define FMK_TOOLS_FAULTMARK_TRIAGE_TRIAGE_H
 
+#include <jansson.h>
+
 #include "core/base/map.h"
 #include "core/dump/shaders.h"
-#include "core/report/verdict.h"
+#include "core/report/text_page.h"
 
 /* The ways in which reports are split. */
 typedef enum triage_facet {
@@ -168,8 +170,16 @@ triage_value *triage_value_of(triage *all, triage_facet facet, const char *text)
 const char *triage_facet_name(triage_facet facet);
 const char *triage_change_name(triage_change change);
 
-/* Both print to standard output. Without `everything`, long lists are cut. */
+/* These print to standard output. Without `everything`, long lists are cut. */
 void triage_write_text(const triage *all, bool everything);
 void triage_write_json(const triage *all);
+void triage_write_html(const triage *all, bool everything);
+
+/* The parts of the text and the JSON that the HTML page is made from. */
+void triage_text_heading(fmk_page *page, const triage *all);
+void triage_text_bucket(fmk_page *page, const triage *all, const triage_bucket *bucket,
+                        uint32_t number);
+json_t *triage_json_bucket(const triage *all, const triage_bucket *from);
+json_t *triage_json_comparison(const triage_comparison *from);
 
 #endif

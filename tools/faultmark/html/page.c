@@ -1,0 +1,84 @@
+/* The frame of a page, and the ways in which text gets into it. */
+#include <stdlib.h>
+
+#include "core/base/escape.h"
+#include "tools/faultmark/cli.h"
+#include "tools/faultmark/html/html.h"
+
+/* Made by embed.cmake, and terminated. */
+extern const unsigned char html_head[];
+
+json_t *html_take_text(fmk_page *page)
+{
+    fmk_page_printf(page, "%s", "");
+    if (page->text->failed) {
+        cli_out_of_memory();
+    }
+    json_t *value = json_stringn((const char *)page->text->bytes, page->text->size);
+    page->text->size = 0;
+    return value;
+}
+
+json_t *html_make_visible(json_t *value)
+{
+    if (json_is_string(value)) {
+        fmk_buffer safe = {0};
+        fmk_escape_terminal(&safe, json_string_value(value), SIZE_MAX);
+        if (safe.failed) {
+            cli_out_of_memory();
+        }
+        json_string_set(value, (const char *)safe.bytes);
+        fmk_buffer_free(&safe);
+    }
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        html_make_visible(json_array_get(value, i));
+    }
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
+        html_make_visible(json_object_iter_value(at));
+    }
+    return value;
+}
+
+/* Appends `text`, with each of the `special` characters as its code in the given notation. */
+static void append_quoted(fmk_buffer *out, const char *text, const char *special, bool for_json)
+{
+    while (*text) {
+        const size_t size = strcspn(text, special);
+        fmk_buffer_append(out, text, size);
+        text += size;
+        if (*text) {
+            fmk_buffer_printf(out, for_json ? "\\u%04x" : "&#%u;", (unsigned)*text++);
+        }
+    }
+}
+
+void html_begin(const char *title, fmk_buffer *plain)
+{
+    if (plain->failed) {
+        cli_out_of_memory();
+    }
+    fmk_buffer out = {0};
+    fmk_buffer_printf(&out, "%s\n<title>", (const char *)html_head);
+    append_quoted(&out, title, "<&", false);
+    fmk_buffer_printf(&out, "</title>\n<body>\n<noscript><pre>");
+    append_quoted(&out, (const char *)plain->bytes, "<&", false);
+    fmk_buffer_printf(&out, "</pre></noscript>\n");
+    cli_write(stdout, &out);
+    fmk_buffer_free(plain);
+}
+
+/* Without a '<', nothing in the data can end its element or open a comment. */
+void html_write_data(const char *id, json_t *value)
+{
+    char *text = json_dumps(value, JSON_COMPACT);
+    json_decref(value);
+    if (!text) {
+        cli_out_of_memory();
+    }
+    fmk_buffer out = {0};
+    fmk_buffer_printf(&out, "<script type=\"application/json\" id=\"%s\">", id);
+    append_quoted(&out, text, "<", true);
+    fmk_buffer_printf(&out, "</script>\n");
+    free(text);
+    cli_write(stdout, &out);
+}

@@ -1,0 +1,134 @@
+/* A lane for each queue: its scopes in submission order, as nested blocks.
+ *
+ * One guilty command among thousands would have no width at all, so widths grow only with the
+ * logarithm of a count, and blocks that would be too narrow to read are joined. */
+
+const LANE_LEVELS = 5;
+const LANE_BLOCK_PX = 84;
+
+/* A stretch is a run of siblings: its first row, the row after its last, and their number. */
+function stretchOf(rows, row) {
+  return { first: row, end: rows.end[row], siblings: 1, state: rows.stateOf(row) };
+}
+
+function joinStretches(stretches, canJoin) {
+  const joined = [];
+  for (const stretch of stretches) {
+    const last = joined.at(-1);
+    if (last && canJoin(last, stretch)) {
+      last.end = stretch.end;
+      last.siblings += stretch.siblings;
+      last.state = last.state === stretch.state ? last.state : { name: "mixed", word: "mixed" };
+    } else {
+      joined.push(stretch);
+    }
+  }
+  return joined;
+}
+
+/* Joins ever more boldly, until the children fit into `room` blocks. The focus stays alone. */
+function fitChildren(rows, parent, focus, room) {
+  const children = rows.children(parent);
+  const centre = children.findIndex((child) => rows.holds(child, focus));
+  const isNear = (reach) => (stretch) =>
+    centre >= 0 && Math.abs(rows.position[stretch.first] - 1 - centre) <= reach;
+  const isFocus = isNear(0);
+  const isScope = (stretch) => rows.hasChildren(stretch.first);
+  const alike = (staysAlone) => (a, b) => a.state === b.state && !staysAlone(a) && !staysAlone(b);
+
+  let stretches = joinStretches(
+    children.map((child) => stretchOf(rows, child)),
+    alike((stretch) => isFocus(stretch) || isScope(stretch)),
+  );
+  for (const reach of [3, 2, 1, 0]) {
+    if (stretches.length > room) {
+      stretches = joinStretches(stretches, alike(isNear(reach)));
+    }
+  }
+  const isCrowded = stretches.length > Math.max(room, 6);
+  return isCrowded ? joinStretches(stretches, (a, b) => !isFocus(a) && !isFocus(b)) : stretches;
+}
+
+function laneBlock(lane, stretch) {
+  const { rows } = lane;
+  const { first, end, siblings, state } = stretch;
+  const name = siblings === 1 ? rows.name(first) : formatCount(rows.total(first, end), "command");
+  const isCounted = siblings === 1 && rows.hasChildren(first);
+  const label = `${name}, ${state.word}${isCounted ? ` (${rows.tally(first)})` : ""}`;
+  const target = lane.focus >= first && lane.focus < end && siblings > 1 ? lane.focus : first;
+  return element(
+    `button.block.${state.name}`,
+    { type: "button", tabindex: -1, title: label, "aria-label": label, onclick: () => lane.reveal(target) },
+    stateSign(),
+    element("span.name", name),
+  );
+}
+
+/* Draws what a row holds. Past the last level, only the focus is left to show. */
+function laneLevel(lane, parent, widthPx, level) {
+  const { rows, focus } = lane;
+  const stretches =
+    level < LANE_LEVELS
+      ? fitChildren(rows, parent, focus, widthPx / LANE_BLOCK_PX)
+      : [stretchOf(rows, focus)];
+  const holdsFocus = ({ first, end }) => focus >= first && focus < end;
+  const sizes = stretches.map(({ first, end }) => 4 + Math.log2(1 + rows.total(first, end)));
+  const sum = () => sizes.reduce((a, b) => a + b, 0);
+  const focused = stretches.findIndex(holdsFocus);
+  if (focused >= 0) {
+    sizes[focused] = Math.max(sizes[focused], (sum() - sizes[focused]) * (stretches.length > 5 ? 0.5 : 1));
+  }
+
+  return element("div.level", stretches.map((stretch, index) => {
+    const ownPx = (widthPx * sizes[index]) / sum();
+    const isScope = stretch.siblings === 1 && rows.hasChildren(stretch.first);
+    const hasRoom = ownPx >= LANE_BLOCK_PX && level + 1 < LANE_LEVELS;
+    const opens = isScope && (index === focused || hasRoom);
+    const column = element(
+      "div.stack",
+      laneBlock(lane, stretch),
+      opens && laneLevel(lane, stretch.first, ownPx, level + 1),
+    );
+    column.style.flexGrow = sizes[index];
+    return column;
+  }));
+}
+
+/* A lane is one stop for Tab, and arrows move within it. */
+function moveInLane(event) {
+  const blocks = [...event.currentTarget.querySelectorAll(".block")];
+  const at = blocks.indexOf(event.target);
+  const moves = { ArrowLeft: at - 1, ArrowUp: at - 1, ArrowRight: at + 1, ArrowDown: at + 1, Home: 0, End: blocks.length - 1 };
+  const next = blocks[moves[event.key]];
+  if (next) {
+    event.preventDefault();
+    blocks.forEach((block) => (block.tabIndex = block === next ? 0 : -1));
+    next.focus();
+  }
+}
+
+function laneView(rows, queue, { blocked }, reveal) {
+  const lane = { rows, reveal, focus: rows.focusOf(queue) };
+  const widthPx = Math.min(document.documentElement.clientWidth, 1160) - 80;
+  const blocks = element(
+    "div.blocks",
+    { role: "toolbar", "aria-label": rows.name(queue), onkeydown: moveInLane },
+    laneLevel(lane, queue, widthPx, 0),
+  );
+  blocks.querySelector(".block")?.setAttribute("tabindex", 0);
+  const title = element(
+    "h3",
+    element("span", rows.name(queue)),
+    blocked && element("span.tag.alarm", "blocked"),
+    element("span.quiet", rows.tally(queue)),
+  );
+  return element("div.lane", title, rows.hasChildren(queue) && blocks);
+}
+
+function lanesView(report, rows, reveal) {
+  return section(
+    "Queues",
+    element("p.legend", report.states.map(stateBadge)),
+    rows.queues.map((queue, index) => laneView(rows, queue, report.queues[index], reveal)),
+  );
+}

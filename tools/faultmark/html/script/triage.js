@@ -1,0 +1,182 @@
+/* A triage: the sortable table of buckets, and a page for each with its example report. */
+
+const BUCKETS_AT_ONCE = 200;
+const SHARES_SHOWN = 6;
+/* In the order of their urgency. */
+const CHANGES = {
+  new: "new",
+  still_there: "still there",
+  too_little_data: "too little data",
+  gone: "gone",
+  in_neither: "in neither",
+};
+const FACETS = { build: "Build", vendor: "Vendor", gpu: "GPU", driver: "Driver", api: "API", os: "OS" };
+
+function meter(fraction) {
+  const bar = element("span.meter", { "aria-hidden": "true" });
+  bar.style.setProperty("--fraction", fraction);
+  return bar;
+}
+
+function bucketCell(bucket) {
+  const confined = bucket.confined.map(({ by, value }) => element("span.tag.warning", `only on ${by} ${value}`));
+  return [
+    element("a", { href: `#bucket-${bucket.number}` }, bucket.summary),
+    element("div.tags", bucket.pipeline && element("code.quiet", bucket.pipeline), confined),
+  ];
+}
+
+function changeCell({ change }) {
+  const side = ({ rate, count }) => (rate === null ? formatNumber(count) : `${+(100 * rate).toPrecision(2)}%`);
+  const unit = change.after.rate === null ? "reports" : "of runs";
+  return [
+    element(`span.tag.${change.status}`, CHANGES[change.status]),
+    element("div.quiet", `${side(change.before)} \u2192 ${side(change.after)} ${unit}`),
+  ];
+}
+
+function buildRange({ first_build: first, last_build: last }) {
+  return first === last ? (first ?? "") : `${first} to ${last}`;
+}
+
+/* `key` sorts, from the least unless the column is a number's. */
+function bucketColumns({ buckets, comparison }) {
+  const most = buckets.reduce((count, bucket) => Math.max(count, bucket.count), 1);
+  const number = (title, name, style) => ({
+    title,
+    style,
+    isNumber: true,
+    key: (bucket) => bucket[name],
+    cell: (bucket) => [formatNumber(bucket[name]), name === "count" && meter(bucket.count / most)],
+  });
+  return [
+    { title: "#", style: "rank", key: (bucket) => bucket.number, cell: (bucket) => `${bucket.number}` },
+    { title: "Bug", style: "bug", key: (bucket) => bucket.summary, cell: bucketCell },
+    number("Reports", "count", "number"),
+    number("Runs", "runs", "number.minor"),
+    number("Machines", "machines", "number.minor"),
+    { title: "Builds", style: "minor", key: buildRange, cell: buildRange },
+    comparison && {
+      title: `${comparison.before.build} \u2192 ${comparison.after.build}`,
+      style: "change",
+      key: (bucket) => Object.keys(CHANGES).indexOf(bucket.change.status),
+      cell: changeCell,
+    },
+  ].filter(isPresent);
+}
+
+function bucketTable(triage) {
+  const columns = bucketColumns(triage);
+  const collator = new Intl.Collator("en", { numeric: true });
+  const body = element("tbody");
+  let sorted = triage.buckets;
+  let room = BUCKETS_AT_ONCE;
+
+  const draw = () => {
+    const cells = (bucket) => columns.map(({ style, cell }) => element(`td.${style}`, cell(bucket)));
+    body.replaceChildren(...sorted.slice(0, room).map((bucket) => element("tr", cells(bucket))));
+    more.hidden = sorted.length <= room;
+  };
+  const more = button("Show more", () => {
+    room += BUCKETS_AT_ONCE;
+    draw();
+  });
+  const sortBy = (index) => {
+    const { key, isNumber } = columns[index];
+    const was = headers[index].ariaSort;
+    const descends = was ? was === "ascending" : isNumber;
+    const compare = (a, b) => (typeof a === "number" ? a - b : collator.compare(a, b));
+    headers.forEach((header) => header.removeAttribute("aria-sort"));
+    headers[index].ariaSort = descends ? "descending" : "ascending";
+    sorted = [...triage.buckets].sort((a, b) => compare(key(a), key(b)) * (descends ? -1 : 1));
+    draw();
+  };
+  const headers = columns.map(({ title, style }, index) =>
+    element(`th.${style}`, { scope: "col" }, element("button", { type: "button", onclick: () => sortBy(index) }, title)));
+
+  sortBy(0);
+  const table = element("table", { "aria-label": "Buckets" }, element("thead", element("tr", headers)), body);
+  return element("section.card.buckets", table, more);
+}
+
+function skippedView(skipped) {
+  const list = skipped.map(([path, reason]) => `${path}: ${reason}`).join("\n");
+  return element("details.card", element("summary", `${formatCount(skipped.length, "file")} skipped`), element("pre", list));
+}
+
+function overview(triage) {
+  /* The lines after the first explain the text report, but for the one on duplicates. */
+  const [title, ...remarks] = triage.heading.trim().split("\n");
+  return element(
+    "div",
+    element("header.title", element("h1", title), element("p.quiet", remarks.filter((line) => /^\d/.test(line)))),
+    triage.buckets.length > 0 && bucketTable(triage),
+    triage.skipped.length > 0 && skippedView(triage.skipped),
+  );
+}
+
+function splitView(bucket, facet) {
+  const shares = bucket.splits[facet];
+  if (!shares.some((share) => share.value)) {
+    return null;
+  }
+  const item = ({ value, count, machines }) =>
+    element(
+      "li",
+      element("span.name", value ?? "unknown"),
+      element("span.quiet", formatNumber(count), machines > 0 && ` on ${formatCount(machines, "machine")}`),
+      meter(count / bucket.count),
+    );
+  /* Builds come oldest first, and the latest matter most. */
+  const items = (facet === "build" ? [...shares].reverse() : shares).map(item);
+  const rest = items.splice(SHARES_SHOWN);
+  return element(
+    "div.split",
+    element("h3", FACETS[facet]),
+    element("ul", items),
+    rest.length > 0 && element("details", element("summary", `${formatNumber(rest.length)} more`), element("ul", rest)),
+  );
+}
+
+function showBucket(parent, bucket) {
+  const drawn = Object.values(FACETS);
+  const fields = parseFields(bucket.text).filter(({ label }) => !drawn.includes(label));
+  const heading = element("h1", { tabindex: -1 }, `${bucket.number}. ${bucket.summary}`);
+  const example = readData(`example-${bucket.number}`);
+  const missing =
+    example === null
+      ? "The example could not be read a second time, so its report is not in this file."
+      : "Only the largest buckets have their reports in this file; --all includes every one.";
+  parent.replaceChildren(
+    element("header.title", element("a", { href: "#" }, "\u2190 All buckets"), heading),
+    element("section.card", { "aria-label": "Bucket" }, fieldList(fields)),
+    section("Who is hit", element("p.quiet", "In reports"), element("div.splits", Object.keys(FACETS).map((facet) => splitView(bucket, facet)))),
+    element("h2.divider", "Example report"),
+  );
+  if (example) {
+    showReport(parent, example, "h2");
+  } else {
+    parent.append(element("p.card", missing));
+  }
+  scrollTo(0, 0);
+  heading.focus();
+}
+
+/* The address names the bucket, so links to one and the browser's Back button work. */
+function showTriage(parent, triage) {
+  triage.buckets.forEach((bucket, index) => (bucket.number = index + 1));
+  const list = overview(triage);
+  let current;
+  const route = () => {
+    const previous = current;
+    current = triage.buckets[location.hash.match(/^#bucket-(\d+)$/)?.[1] - 1];
+    if (current) {
+      showBucket(parent, current);
+    } else {
+      parent.replaceChildren(list);
+      list.querySelector(`a[href="#bucket-${previous?.number}"]`)?.focus();
+    }
+  };
+  addEventListener("hashchange", route);
+  route();
+}

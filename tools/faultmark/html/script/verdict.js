@@ -1,0 +1,58 @@
+/* Lays out the text report's own fields, and the verdict that opens a page. */
+
+/* A line is a label, a tab and a value. One without a label continues the field above. */
+function parseFields(text) {
+  const fields = [];
+  for (const line of text.split("\n").filter((line) => line.includes("\t"))) {
+    const [label, value] = line.split("\t");
+    if (label || fields.length === 0) {
+      fields.push({ label, values: [] });
+    }
+    fields.at(-1).values.push(value);
+  }
+  return fields;
+}
+
+/* Calls, addresses, hashes and source lines are easier to read and to copy as code. */
+function withCode(sentence) {
+  const code = /(\bvk[A-Z]\w+(?:\([^)]*\))?|\b0x[0-9a-f]+\b|\b(?=\d*[a-f])[0-9a-f]{8,16}\b|\b[\w.-]+\.\w+:\d+\b)/;
+  return sentence.split(code).map((part, index) => (index % 2 ? element("code", part) : part));
+}
+
+function fieldList(fields) {
+  const value = (text) => element(text.startsWith(" ") ? "dd.aside" : "dd", withCode(text.trim()));
+  const field = ({ label, values }) => element("div", element("dt", label), values.map(value));
+  return element("dl.fields", fields.map(field));
+}
+
+function nextStep(command) {
+  return element("p.next", element("span", "Next"), element("code", command));
+}
+
+function verdictView(report, headingTag) {
+  const fieldsOf = (verdict) => fieldList(parseFields(verdict + report.notes));
+  let fields = fieldsOf(report.verdict);
+  const toggle = button("Show in full", () => {
+    const isFull = toggle.ariaPressed !== "true";
+    const replacement = fieldsOf(isFull ? report.full_verdict : report.verdict);
+    toggle.ariaPressed = isFull;
+    fields.replaceWith(replacement);
+    fields = replacement;
+  }, { "aria-pressed": "false" });
+
+  return element(
+    report.is_failure ? "section.card.verdict.failure" : "section.card.verdict",
+    { "aria-label": "Verdict" },
+    element(
+      "header",
+      element(
+        "div",
+        element(`${headingTag}.headline`, report.headline),
+        report.device && element("p.quiet", report.device),
+      ),
+      report.verdict !== report.full_verdict && toggle,
+    ),
+    fields,
+    report.next && nextStep(report.next),
+  );
+}
