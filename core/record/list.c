@@ -164,6 +164,7 @@ uint32_t *fmk_list_append_slowly(fmk_list *list, uint32_t header)
 
 void fmk_list_call(fmk_list *list, const fmk_list *callee)
 {
+    fmk_place_before_call(list);
     const bool known = callee && callee->closed && callee->call_height < FMK_MAX_CALL_DEPTH;
     uint32_t *payload = fmk_list_append(list, FMK_RECORD_CALL, 2, 0);
     payload[0] = known ? callee->recording : 0;

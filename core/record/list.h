@@ -25,8 +25,7 @@ typedef enum fmk_list_flags {
 typedef struct fmk_placement {
     uint32_t due;       /* the count of actions at which one needs a marker before it */
     uint32_t proof_due; /* the same, for more than a start marker */
-    uint32_t start_stride;
-    uint32_t true_due; /* what those two would be if actions were not watched */
+    uint32_t true_due;  /* what those two would be if actions were not watched */
     uint32_t true_proof_due;
     uint32_t proven_at; /* the count of actions at the last proof */
     uint32_t proofs;
@@ -34,7 +33,8 @@ typedef struct fmk_placement {
     fmk_stages unproven; /* the last stages of the work since the last proof */
     fmk_stages gated;    /* later work at these stages waits for the last proof's marker */
     bool allowed;
-    bool exact; /* the next action is, by focus or because all are */
+    bool exact;
+    bool marks_starts; /* the next action is, by focus or because all are */
     bool all_exact;
     bool isolated;     /* no earlier work can overlap the next action */
     bool must_isolate; /* the last action was exact, so even a light one must wait for it */

@@ -43,7 +43,7 @@ static uint32_t markers_to_proof(const fmk_list *list)
 static void allow_quick_labels(fmk_list *list)
 {
     const fmk_placement *at = &list->placement;
-    const bool is_usual = can_mark(list) && at->start_stride && !at->exact && !list->focus;
+    const bool is_usual = can_mark(list) && at->marks_starts && !at->exact && !list->focus;
     const uint32_t proof_word = list->next_word + markers_to_proof(list);
     list->quick_end_word = is_usual ? FMK_MIN(list->end_word, proof_word) : 0;
 }
@@ -57,7 +57,7 @@ static void lose_anchor(fmk_list *list)
 
 static void write_start(fmk_list *list)
 {
-    if (!can_mark(list) || !list->placement.start_stride ||
+    if (!can_mark(list) || !list->placement.marks_starts ||
         !fmk_place_marker(list, FMK_RECORD_MARKER_START)) {
         lose_anchor(list);
     }
@@ -212,7 +212,7 @@ void fmk_opaque_open(fmk_list *list, uint64_t handle, const fmk_opaque_options *
     list->placement.suspended = options->suspended;
     fmk_list_set_obstacle(list, FMK_OBSTACLE_DRIVER);
     if (list->flags & FMK_LIST_COPIES) {
-        list->placement.start_stride = 0;
+        list->placement.marks_starts = false;
     }
     if (list->recording) {
         recording_of(list)->flags |= FMK_RECORDING_OPAQUE | options->recording_flags;

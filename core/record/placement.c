@@ -12,8 +12,7 @@ enum {
     /* A DONE marker stops dispatches from overlapping, for about 4 us. Between draws it is free. */
     RUN_ACTIONS = 1024,
     RUN_DRAWS = 64,
-    /* Start markers run far ahead of draws, so one for each would say no more than this. */
-    DRAWS_PER_START = 16,
+
     /* Where markers are costly, the first barriers of a list get one, and then only scope changes,
      * render passes and runs of this length. */
     UNRATIONED_PROOFS = 8,
@@ -83,7 +82,9 @@ FMK_INLINE void schedule_markers(fmk_list *list)
     } else if (!at->in_pass && plan->cheap_done) {
         at->proof_due = at->proven_at + RUN_ACTIONS + 1;
     }
-    at->due = at->start_stride ? 0 : at->proof_due;
+    /* Start markers run far ahead of draws, and would say nothing that their DONE markers do not.
+     */
+    at->due = at->marks_starts && !at->in_pass ? 0 : at->proof_due;
 }
 
 /* Makes every action seem due, which costs a list that does not watch them nothing. */
@@ -112,12 +113,12 @@ static FMK_NOINLINE bool take_words(fmk_list *list)
     list->next_word = range.first;
     list->end_word = range.end;
     if (fmk_words_are_scarce(words) || list->room != FMK_ROOM_FOR_ALL) {
-        list->placement.start_stride = 0;
+        list->placement.marks_starts = false;
     }
     if (range.first == range.end) {
         recording->flags |= FMK_RECORDING_LOST_MARKERS;
         list->placement.allowed = false;
-        list->placement.start_stride = 0;
+        list->placement.marks_starts = false;
         schedule(list);
     }
     return range.first != range.end;
@@ -268,8 +269,7 @@ void fmk_place_before_action(fmk_list *list, const void *caller)
         } else {
             prove_before_action(list);
         }
-    } else if (at->start_stride) {
-        at->due = FMK_MIN(list->action_count + at->start_stride, at->proof_due);
+    } else if (at->marks_starts) {
         write_marker(list, FMK_RECORD_MARKER_START);
     } else {
         schedule(list);
@@ -331,11 +331,15 @@ fmk_widening fmk_list_before_barrier(fmk_list *list, fmk_dependency barrier)
     if (!is_open_ground(at) || at->all_exact) {
         return (fmk_widening){0};
     }
+    /* A barrier that lets every kind of work start can clear none, and to make fragments wait for a
+     * marker costs 6% of a frame of small passes. */
+    const fmk_stages first_stages =
+        (fmk_stages) ~(FMK_STAGE_PRE_RASTER | FMK_STAGE_DEPTH | FMK_STAGE_COLOR);
     const bool delays_geometry =
         plan_of(list)->tiler && (barrier.destination & FMK_STAGES_GEOMETRY);
     /* Even past the ration a marker may be wanted later, if this turns out to end a pass. */
     return (fmk_widening){
-        .source = (barrier.destination & ~at->gated) && !delays_geometry,
+        .source = (barrier.destination & first_stages & ~at->gated) && !delays_geometry,
         .destination = barrier.source & at->unproven,
     };
 }
@@ -392,9 +396,6 @@ static void set_in_pass(fmk_list *list, bool in_pass)
 {
     fmk_placement *at = &list->placement;
     at->in_pass = in_pass;
-    if (at->start_stride) {
-        at->start_stride = in_pass ? DRAWS_PER_START : 1;
-    }
     if (FMK_UNLIKELY(list->focus)) {
         refocus(list, in_pass);
     }
@@ -498,7 +499,7 @@ void fmk_place_open(fmk_list *list)
         at->obstacle = FMK_OBSTACLE_SECONDARY;
         fmk_focus_open(list);
     }
-    at->start_stride = plan->cheap_starts;
+    at->marks_starts = plan->cheap_starts;
     /* A secondary's first barrier may be the one that proves its caller's work. */
     at->unproven = list->flags & FMK_LIST_SECONDARY ? FMK_STAGES_ALL : 0;
     set_in_pass(list, list->flags & FMK_LIST_IN_PASS);
@@ -518,6 +519,14 @@ static bool deserves_end_marker(const fmk_list *list)
     return list->placement.exact || list->placement.must_isolate ||
            list->action_count >= SHORT_LIST_ACTIONS || list->stamp % SHORT_LISTS_PER_MARKER == 0 ||
            !is_crowded(list);
+}
+
+void fmk_place_before_call(fmk_list *list)
+{
+    /* The next pass or scope may begin in another list, which cannot pay this. */
+    if (list->placement.marker_owed && is_open_ground(&list->placement)) {
+        pay_owed_marker(list, list->action_count);
+    }
 }
 
 void fmk_place_close(fmk_list *list)

@@ -55,6 +55,7 @@ void fmk_list_set_exact(fmk_list *list, bool exact);
 uint32_t fmk_place_marker(fmk_list *list, fmk_record_type type);
 void fmk_place_open(fmk_list *list);
 void fmk_place_close(fmk_list *list);
+void fmk_place_before_call(fmk_list *list);
 void fmk_place_call(fmk_list *list, const fmk_list *callee);
 void fmk_place_scope_change(fmk_list *list);
 void fmk_place_refocus(fmk_list *list);

@@ -208,6 +208,16 @@ static bool is_missing_proof(const fmk_step *step)
            marker_type(step) > FMK_RECORD_MARKER_START && !step->in_pass;
 }
 
+static bool holds_anything(const fmk_step *step)
+{
+    fmk_stages held = 0;
+    for (uint32_t i = 0; step->kind == FMK_STEP_BARRIER && i < fmk_record_words(step->record[0]);
+         i++) {
+        held |= dependency_at(step, i).destination;
+    }
+    return held != 0;
+}
+
 static bool is_unsatisfied_wait(const fmk_step *step)
 {
     return (step->kind == FMK_STEP_WAIT || step->kind == FMK_STEP_EVENT_WAIT) &&
@@ -252,16 +262,18 @@ static void prove_lane_queued(fmk_timeline *timeline, uint32_t index)
     holding known = start_holding(timeline, index);
     bool in_first_interval = !lane->blocked;
     bool has_suspect = false;
+    bool past_proof = false;
     for (uint32_t i = 0; i < track->step_count; i++) {
         const fmk_step *step = &track->steps[i];
         step_forward(&known, lane, step);
-        const bool at_barrier = known.held && i >= gpu.ran;
-        /* Work that was read may overlap and fault. But a marker that a stall left missing waits
-         * for the stuck command, which therefore comes before it. */
-        const bool at_proof =
-            bounded && is_missing_proof(step) && i >= (stalled ? gpu.ran : gpu.read);
-        if (has_suspect && (at_barrier || at_proof)) {
-            in_first_interval = false;
+        /* Work of another kind may have overtaken the first suspects, and a fault may be its own.
+         */
+        if (has_suspect && (i >= gpu.ran || (stalled && known.trusted))) {
+            /* Past a missing proof, work that the GPU has read may overlap and fault, up to the
+             * next barrier. But in a stall that marker waits for the stuck command. */
+            past_proof |= bounded && is_missing_proof(step);
+            const bool overlap_ends = stalled || i >= gpu.read || holds_anything(step);
+            in_first_interval &= !known.held && !(past_proof && overlap_ends);
         }
         if (step->kind != FMK_STEP_COMMAND) {
             continue;

@@ -27,6 +27,7 @@ class Doctor(ToolTest):
         self.assertRegex(self.text, r"Markers work on llvmpipe")
         self.assertRegex(self.text, r"enabled +VK_EXT_external_memory_host")
         self.assertNotIn("VUID", self.text)
+        shutil.rmtree(self.folder / "cache", ignore_errors=True)  # the driver's and the layer's
         self.assertEqual([path for path in self.folder.rglob("*") if path.is_file()], [])
 
     def test_settings_are_in_force_and_mistakes_are_named(self):

@@ -37,6 +37,7 @@ typedef struct trial {
 typedef struct lane_check {
     const script_queue *queue;
     bool is_coarse;
+    bool was_overtaken;
     bool is_blocked;
     bool saw_unfinished;
 } lane_check;
@@ -136,7 +137,8 @@ static void check_command(trial *self, lane_check *lane, const script_step *step
         fail_trial(self, "is called queued", step);
     }
     if (command->state == FMK_STATE_SUSPECT && is_intact(self) && !lane->is_coarse &&
-        !is_within_bounds(self, step) && !is_proven_behind_event(self, command)) {
+        !lane->was_overtaken && !is_within_bounds(self, step) &&
+        !is_proven_behind_event(self, command)) {
         fail_trial(self, "is a suspect beyond the bounds", step);
     }
     if (step->is_culprit) {
@@ -172,6 +174,21 @@ static bool is_coarse(const fmk_verdict *verdict, const fmk_lane *lane)
     return false;
 }
 
+/* True if a marker proves that later work overtook the queue's first suspect. The queue is then in
+ * two places at once, and the bounds, which know the culprit, allow for only one. */
+static bool was_overtaken(const fmk_verdict *verdict, const fmk_lane *lane)
+{
+    bool saw_suspect = false;
+    for (uint32_t i = 0; i < lane->command_count; i++) {
+        const fmk_command *command = &verdict->commands.items[lane->first_command + i];
+        if (saw_suspect && command->state == FMK_STATE_FINISHED) {
+            return true;
+        }
+        saw_suspect |= command->state == FMK_STATE_SUSPECT;
+    }
+    return false;
+}
+
 /* The dump holds a run of whole submissions, so the two lists of actions go in step. */
 static void check_lane(trial *self, const fmk_lane *lane)
 {
@@ -181,7 +198,8 @@ static void check_lane(trial *self, const fmk_lane *lane)
     }
     uint32_t step_count;
     const script_step *steps = script_steps(queue, &step_count);
-    lane_check check = {queue, is_coarse(self->verdict, lane), lane->blocked, false};
+    lane_check check = {queue, is_coarse(self->verdict, lane), was_overtaken(self->verdict, lane),
+                        lane->blocked, false};
     uint32_t at = 0;
     for (uint32_t i = 0; i < lane->command_count; i++, at++) {
         const fmk_command *command = &self->verdict->commands.items[lane->first_command + i];
