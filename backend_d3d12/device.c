@@ -99,6 +99,7 @@ static void describe(fmk_d3d12_device *device)
     if (pci_ids[0]) {
         fmk_device_set_pci_ids(device->core, pci_ids[0], pci_ids[1]);
     }
+    fmk_device_set_fact(device->core, FMK_FACT_ADDRESSES, FMK_ADDRESSES_TRACKED);
     fmk_device_set_fact(device->core, FMK_FACT_GPU, name.text[0] ? name.text : NULL);
     fmk_device_set_fact(device->core, FMK_FACT_DRIVER, driver.text[0] ? driver.text : NULL);
 

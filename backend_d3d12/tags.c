@@ -24,6 +24,7 @@ static ULONG STDMETHODCALLTYPE release_tag(IUnknown *unknown)
     } else if (tag->key.kind == FMK_OBJECT_QUEUE) {
         fmk_d3d12_free_own_lists((fmk_d3d12_queue *)tag);
     }
+    fmk_addresses_release(fmk_device_addresses(tag->device->core), tag->key);
     fmk_object_destroy(fmk_device_objects(tag->device->core), tag->key);
     fmk_d3d12_device_release(tag->device);
     free(tag);
@@ -118,17 +119,16 @@ static void add_object(const fmk_d3d12_tag *tag, void *object)
 {
     fmk_objects *objects = fmk_device_objects(tag->device->core);
     fmk_object_details details = {0};
-    uint64_t size_bytes = 0;
     if (tag->key.kind == FMK_OBJECT_SEMAPHORE) {
         /* The application can signal any fence without telling us. */
         details.flags = FMK_OBJECT_TIMELINE | FMK_OBJECT_EXTERNAL;
     }
-    measure(tag->device, object, (fmk_object_kind)tag->key.kind, &details.value, &size_bytes);
+    measure(tag->device, object, (fmk_object_kind)tag->key.kind, &details.value,
+            &details.size_bytes);
     fmk_object_create(objects, tag->key, &details);
-    fmk_object_state *state = size_bytes ? fmk_object_open(objects, tag->key) : NULL;
-    if (state) {
-        state->size_bytes = size_bytes;
-        fmk_object_close(objects);
+    if (details.value) {
+        fmk_addresses_place(fmk_device_addresses(tag->device->core), tag->key,
+                            (fmk_span){details.value, details.size_bytes}, 0);
     }
 }
 

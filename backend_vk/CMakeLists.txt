@@ -7,8 +7,11 @@ add_library(fmk_vk STATIC
     commands.c
     context.c
     creation.c
+    descriptors.c
     device.c
     entry.c
+    fault_reports.c
+    faults.c
     generated/hooks.c
     gpu.c
     instance.c

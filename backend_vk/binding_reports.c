@@ -2,21 +2,9 @@
  * that did not ask for them. */
 #include "backend_vk/resources.h"
 
-#include <stdlib.h>
-
 #define BINDING_MESSAGES VK_DEBUG_UTILS_MESSAGE_TYPE_DEVICE_ADDRESS_BINDING_BIT_EXT
 
 /* ---- Our messenger ---- */
-
-static bool knows(const fmk_vk_device *device, fmk_object_kind kind, uint64_t handle)
-{
-    fmk_objects *objects = fmk_device_objects(device->core);
-    const bool found = fmk_object_open(objects, fmk_device_key(device->core, kind, handle));
-    if (found) {
-        fmk_object_close(objects);
-    }
-    return found;
-}
 
 /* A report names no device. Among several, it is kept only if just one has its object. */
 static fmk_vk_device *sender_of(const fmk_vk_binding_reports *reports, fmk_object_kind kind,
@@ -27,7 +15,7 @@ static fmk_vk_device *sender_of(const fmk_vk_binding_reports *reports, fmk_objec
     }
     fmk_vk_device *sender = NULL;
     for (fmk_vk_device *device = reports->devices; device; device = device->next_reporting) {
-        if (knows(device, kind, handle)) {
+        if (fmk_vk_state_of(device, kind, handle).kind != FMK_OBJECT_NONE) {
             if (sender) {
                 return NULL;
             }
@@ -149,6 +137,11 @@ void fmk_vk_request_binding_reports(fmk_vk_request *request, fmk_vk_device *devi
         fmk_os_lock(&reports->lock);
         device->next_reporting = reports->devices;
         reports->devices = device;
+        for (fmk_vk_device *each = device; device->next_reporting && each;
+             each = each->next_reporting) {
+            atomic_store(&each->shares_reports, true);
+            fmk_device_set_fact(each->core, FMK_FACT_ADDRESSES, FMK_ADDRESSES_PARTLY_REPORTED);
+        }
         fmk_os_unlock(&reports->lock);
     }
 }

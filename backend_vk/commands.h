@@ -14,6 +14,14 @@ FMK_INLINE fmk_vk_commands *fmk_vk_commands_of(VkCommandBuffer handle)
     return FMK_UNLIKELY(!commands) ? fmk_vk_find_commands_slowly(handle) : commands;
 }
 
+static inline fmk_bind_point fmk_vk_bind_point_of(VkPipelineBindPoint point)
+{
+    if (point <= VK_PIPELINE_BIND_POINT_COMPUTE) {
+        return (fmk_bind_point)(FMK_BIND_GRAPHICS + point);
+    }
+    return point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR ? FMK_BIND_TRACE : FMK_BIND_NONE;
+}
+
 /* For a device whose pools the application did not destroy. */
 void fmk_vk_forget_pools(fmk_vk_device *device);
 

@@ -7,11 +7,13 @@
 #include "backend_vk/commands.h"
 #include "backend_vk/creation.h"
 #include "backend_vk/entry.h"
+#include "backend_vk/faults.h"
 #include "backend_vk/loaderless.h"
 #include "backend_vk/markers.h"
 #include "backend_vk/resources.h"
 #include "backend_vk/shaders.h"
 #include "backend_vk/splits.h"
+#include "core/record/focus.h"
 
 /* VK_DEVICE_QUEUE_CREATE_INTERNALLY_SYNCHRONIZED_BIT_KHR, which older headers lack. */
 enum {
@@ -29,6 +31,7 @@ static const fmk_backend backend = {
     .is_plumbing = fmk_vk_is_plumbing,
     .name_scope = fmk_vk_write_scope_checkpoint,
     .poll_waits = fmk_vk_poll_waits,
+    .query_fault = fmk_vk_query_fault,
     .read_checkpoints = fmk_vk_read_checkpoints,
 };
 
@@ -157,6 +160,8 @@ static void start_recording(fmk_vk_device *device, const VkDeviceCreateInfo *inf
     }
     fmk_vk_describe_addresses(device);
     fmk_vk_start_aftermath(device);
+    device->follows_descriptors =
+        device->core->precision == FMK_PRECISION_EXACT || fmk_focus_is_active(device->core);
     fmk_device_ready(device->core);
 }
 
@@ -167,6 +172,8 @@ static void free_device(fmk_vk_device *device)
         fmk_device_close(device->core);
     }
     fmk_buffer_free(&device->queues.buffer);
+    fmk_buffer_free(&device->fault_log.reports);
+    fmk_descriptor_sets_finish(&device->descriptors);
     fmk_vk_gpu_free(&device->gpu);
     free(device);
 }

@@ -5,6 +5,7 @@
 #include <vulkan/vk_layer.h>
 
 #include "backend_vk/gpu.h"
+#include "core/record/descriptors.h"
 #include "core/record/submit.h"
 #include "core/runtime/backend.h"
 
@@ -60,7 +61,19 @@ typedef struct fmk_vk_enabled {
     bool external_semaphores;
     bool buffer_addresses;
     bool binding_reports;
+    bool fault_info;    /* VK_EXT_device_fault */
+    bool fault_reports; /* VK_KHR_device_fault */
+    bool masked_faults;
+    bool shader_abort;
 } fmk_vk_enabled;
+
+/* The VK_KHR_device_fault reports that we have seen, oldest first. */
+typedef struct fmk_vk_fault_log {
+    fmk_os_mutex lock;
+    fmk_buffer reports;
+    uint32_t owed;    /* how many of the last the application has yet to get */
+    uint32_t waiters; /* its threads that are asking the driver */
+} fmk_vk_fault_log;
 
 /* A buffer got its device address, or is about to be destroyed. Or memory that holds such buffers
  * is about to be freed, and then all within its span are gone. */
@@ -99,6 +112,10 @@ struct fmk_vk_device {
     struct fmk_vk_deferred *deferred; /* see pipelines.c */
     /* Keeps semaphores and events from being destroyed or changed while the watchdog polls them. */
     fmk_os_mutex sync_lock;
+    fmk_vk_fault_log fault_log;
+    bool follows_descriptors;
+    fmk_descriptor_sets descriptors;
+    _Atomic bool shares_reports;   /* with another device, so some of them are dropped */
     fmk_vk_device *next_reporting; /* see fmk_vk_binding_reports */
     /* Null, or set before vkCreateDevice returns. It is called on any thread, under no lock. */
     void (*watch_addresses)(fmk_vk_device *device, const fmk_vk_address_change *change);
@@ -136,6 +153,9 @@ fmk_object_kind fmk_vk_kind_of(VkObjectType type);
 
 /* ---- resources.c ---- */
 
+/* All zero if we do not know the object. */
+fmk_object_state fmk_vk_state_of(const fmk_vk_device *device, fmk_object_kind kind,
+                                 uint64_t handle);
 /* For a resource that is about to be destroyed. */
 void fmk_vk_release_addresses(fmk_vk_device *device, fmk_object_kind kind, uint64_t handle);
 

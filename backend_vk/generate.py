@@ -29,6 +29,13 @@ BY_HAND = """
     QueueBeginDebugUtilsLabelEXT QueueEndDebugUtilsLabelEXT
     SetDebugUtilsObjectNameEXT DebugMarkerSetObjectNameEXT
     AllocateMemory CreateBuffer CreateImage BindBufferMemory BindBufferMemory2
+    GetDeviceFaultReportsKHR
+    CmdBindIndexBuffer CmdBindIndexBuffer2 CmdBindVertexBuffers CmdBindVertexBuffers2
+    CreateImageView DestroyImageView CreateBufferView DestroyBufferView AllocateDescriptorSets
+    FreeDescriptorSets ResetDescriptorPool DestroyDescriptorPool UpdateDescriptorSets
+    CreateDescriptorUpdateTemplate DestroyDescriptorUpdateTemplate UpdateDescriptorSetWithTemplate
+    CmdBindDescriptorSets CmdBindDescriptorSets2 CmdPushDescriptorSet
+    CmdPushDescriptorSetWithTemplate
     CmdPipelineBarrier CmdPipelineBarrier2
     CreateRenderPass CreateRenderPass2 CmdBeginRenderPass CmdBeginRenderPass2 CmdEndRenderPass
     CmdEndRenderPass2 CmdBeginRendering CmdEndRendering CmdEndRendering2KHR DestroyRenderPass
@@ -40,6 +47,7 @@ BY_HAND = """
 
 # Device commands that we call without hooking them.
 CALLED = """
+    GetDeviceFaultInfoEXT GetDeviceFaultDebugInfoKHR
     GetDeviceQueue GetDeviceQueue2 DestroyFence MapMemory GetBufferMemoryRequirements
     GetBufferDeviceAddress GetMemoryHostPointerPropertiesEXT CmdWriteBufferMarkerAMD
     CmdSetCheckpointNV GetQueueCheckpointDataNV

@@ -2,6 +2,7 @@
 #include "backend_vk/request.h"
 
 #include "backend_vk/aftermath.h"
+#include "backend_vk/faults.h"
 #include "backend_vk/resources.h"
 
 bool fmk_vk_application_enables(const VkDeviceCreateInfo *info, const char *extension)
@@ -93,6 +94,7 @@ bool fmk_vk_request_make(fmk_vk_request *request, fmk_vk_device *device,
                            info->enabledExtensionCount);
     add_marker_needs(request, device);
     fmk_vk_request_aftermath(request, device);
+    fmk_vk_request_fault_queries(request, device);
     fmk_vk_request_binding_reports(request, device);
     request->info.enabledExtensionCount = FMK_LENGTH(request->extensions);
     request->info.ppEnabledExtensionNames = request->extensions.items;

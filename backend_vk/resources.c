@@ -13,18 +13,10 @@ static void tell_watcher(fmk_vk_device *device, const fmk_object_state *state, b
     }
 }
 
-/* All zero if we do not know the object. */
-static fmk_object_state state_of(const fmk_vk_device *device, fmk_object_kind kind, uint64_t handle)
+fmk_object_state fmk_vk_state_of(const fmk_vk_device *device, fmk_object_kind kind, uint64_t handle)
 {
-    fmk_objects *objects = fmk_device_objects(device->core);
-    const fmk_object_state *open =
-        fmk_object_open(objects, fmk_device_key(device->core, kind, handle));
-    if (!open) {
-        return (fmk_object_state){0};
-    }
-    const fmk_object_state state = *open;
-    fmk_object_close(objects);
-    return state;
+    return fmk_object_read(fmk_device_objects(device->core),
+                           fmk_device_key(device->core, kind, handle), NULL, NULL);
 }
 
 /* Keeps the first address that an object is given. True if this is it. */
@@ -62,11 +54,16 @@ static VkDeviceAddress place_buffer(fmk_vk_device *device, VkBuffer buffer, uint
     return address;
 }
 
+static bool has_all_reports(const fmk_vk_device *device)
+{
+    return device->enabled.binding_reports && !atomic_load(&device->shares_reports);
+}
+
 static void note_bind(fmk_vk_device *device, VkBuffer buffer, VkDeviceMemory memory,
                       VkDeviceSize offset)
 {
     if (!device->enabled.buffer_addresses ||
-        !(state_of(device, FMK_OBJECT_BUFFER, FMK_VK_HANDLE(buffer)).flags &
+        !(fmk_vk_state_of(device, FMK_OBJECT_BUFFER, FMK_VK_HANDLE(buffer)).flags &
           FMK_OBJECT_ADDRESSABLE)) {
         return;
     }
@@ -76,7 +73,7 @@ static void note_bind(fmk_vk_device *device, VkBuffer buffer, VkDeviceMemory mem
         fmk_device_key(device->core, FMK_OBJECT_MEMORY, FMK_VK_HANDLE(memory));
     fmk_object_state state;
     if (address > offset && set_address(device, key, address - offset, &state) &&
-        !device->enabled.binding_reports) {
+        !has_all_reports(device)) {
         fmk_addresses_place(fmk_device_addresses(device->core), key,
                             (fmk_span){state.value, state.size_bytes}, FMK_RANGE_INFERRED);
     }
@@ -85,7 +82,7 @@ static void note_bind(fmk_vk_device *device, VkBuffer buffer, VkDeviceMemory mem
 void fmk_vk_release_addresses(fmk_vk_device *device, fmk_object_kind kind, uint64_t handle)
 {
     if (device->watch_addresses) {
-        const fmk_object_state state = state_of(device, kind, handle);
+        const fmk_object_state state = fmk_vk_state_of(device, kind, handle);
         tell_watcher(device, &state, false);
     }
     fmk_addresses_release(fmk_device_addresses(device->core),
@@ -95,8 +92,10 @@ void fmk_vk_release_addresses(fmk_vk_device *device, fmk_object_kind kind, uint6
 void fmk_vk_describe_addresses(fmk_vk_device *device)
 {
     const char *source = device->enabled.buffer_addresses ? FMK_ADDRESSES_OF_BUFFERS : NULL;
-    fmk_device_set_fact(device->core, FMK_FACT_ADDRESSES,
-                        device->enabled.binding_reports ? FMK_ADDRESSES_REPORTED : source);
+    if (device->enabled.binding_reports) {
+        source = has_all_reports(device) ? FMK_ADDRESSES_REPORTED : FMK_ADDRESSES_PARTLY_REPORTED;
+    }
+    fmk_device_set_fact(device->core, FMK_FACT_ADDRESSES, source);
     if (device->enabled.binding_reports && device->words_buffer) {
         const fmk_object_details ours = {.name = "Faultmark's progress words"};
         fmk_vk_remember(device, FMK_OBJECT_BUFFER, FMK_VK_HANDLE(device->words_buffer), &ours);

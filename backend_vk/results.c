@@ -1,5 +1,5 @@
 /* Every result that can report a loss passes through here. */
-#include "backend_vk/device.h"
+#include "backend_vk/faults.h"
 
 static void report_loss(fmk_vk_device *device, VkResult result, const char *call)
 {
@@ -12,7 +12,8 @@ static void report_loss(fmk_vk_device *device, VkResult result, const char *call
         .result_code = (uint32_t)result,
         .result = is_certain ? "VK_ERROR_DEVICE_LOST" : "VK_ERROR_UNKNOWN",
         .noticed_by = call,
-        .can_query = is_certain, /* the fault queries are valid only on a lost device */
+        /* The fault queries are valid only on a lost device. */
+        .can_query = is_certain && fmk_vk_can_query_fault(device),
     };
     if (device->core) {
         fmk_device_lost(device->core, &sign);

@@ -1,20 +1,13 @@
-/* The state that later actions run with: pipelines and push constants. */
+/* The state that later actions run with: pipelines, push constants and geometry. */
 #include "backend_vk/commands.h"
-
-static fmk_bind_point bind_point_of(VkPipelineBindPoint point)
-{
-    if (point <= VK_PIPELINE_BIND_POINT_COMPUTE) {
-        return (fmk_bind_point)(FMK_BIND_GRAPHICS + point);
-    }
-    return point == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR ? FMK_BIND_TRACE : FMK_BIND_NONE;
-}
 
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindPipeline(VkCommandBuffer commandBuffer,
                                                   VkPipelineBindPoint pipelineBindPoint,
                                                   VkPipeline pipeline)
 {
     fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_list_bind(&commands->list, bind_point_of(pipelineBindPoint), FMK_VK_HANDLE(pipeline));
+    fmk_list_bind(&commands->list, fmk_vk_bind_point_of(pipelineBindPoint),
+                  FMK_VK_HANDLE(pipeline));
     commands->device->next.CmdBindPipeline(commandBuffer, pipelineBindPoint, pipeline);
 }
 
@@ -65,3 +58,53 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdPushDataEXT(VkCommandBuffer commandBuffer,
     commands->device->next.CmdPushDataEXT(commandBuffer, pPushDataInfo);
 }
 #endif
+
+/* ---- Index and vertex buffers ---- */
+
+FMK_INLINE fmk_vk_commands *bind_buffers(VkCommandBuffer handle, fmk_resource_role role,
+                                         uint32_t first, uint32_t count, const VkBuffer *buffers)
+{
+    fmk_vk_commands *commands = fmk_vk_commands_of(handle);
+    fmk_list_resources(&commands->list, (fmk_resource_place){role, FMK_BIND_GRAPHICS, first},
+                       buffers, count);
+    return commands;
+}
+
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindIndexBuffer(VkCommandBuffer commandBuffer, VkBuffer buffer,
+                                                     VkDeviceSize offset, VkIndexType indexType)
+{
+    fmk_vk_commands *commands = bind_buffers(commandBuffer, FMK_RESOURCES_INDEX, 0, 1, &buffer);
+    commands->device->next.CmdBindIndexBuffer(commandBuffer, buffer, offset, indexType);
+}
+
+#ifdef VK_VERSION_1_4
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindIndexBuffer2(VkCommandBuffer commandBuffer,
+                                                      VkBuffer buffer, VkDeviceSize offset,
+                                                      VkDeviceSize size, VkIndexType indexType)
+{
+    fmk_vk_commands *commands = bind_buffers(commandBuffer, FMK_RESOURCES_INDEX, 0, 1, &buffer);
+    commands->device->next.CmdBindIndexBuffer2(commandBuffer, buffer, offset, size, indexType);
+}
+#endif
+
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindVertexBuffers(VkCommandBuffer commandBuffer,
+                                                       uint32_t firstBinding, uint32_t bindingCount,
+                                                       const VkBuffer *pBuffers,
+                                                       const VkDeviceSize *pOffsets)
+{
+    fmk_vk_commands *commands =
+        bind_buffers(commandBuffer, FMK_RESOURCES_VERTEX, firstBinding, bindingCount, pBuffers);
+    commands->device->next.CmdBindVertexBuffers(commandBuffer, firstBinding, bindingCount, pBuffers,
+                                                pOffsets);
+}
+
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindVertexBuffers2(
+    VkCommandBuffer commandBuffer, uint32_t firstBinding, uint32_t bindingCount,
+    const VkBuffer *pBuffers, const VkDeviceSize *pOffsets, const VkDeviceSize *pSizes,
+    const VkDeviceSize *pStrides)
+{
+    fmk_vk_commands *commands =
+        bind_buffers(commandBuffer, FMK_RESOURCES_VERTEX, firstBinding, bindingCount, pBuffers);
+    commands->device->next.CmdBindVertexBuffers2(commandBuffer, firstBinding, bindingCount,
+                                                 pBuffers, pOffsets, pSizes, pStrides);
+}

@@ -33,11 +33,14 @@ add_library(fmk_report STATIC
     report/callers.c
     report/cause.c
     report/command.c
+    report/diagnosis.c
+    report/diagnosis_text.c
     report/dred.c
     report/dred_names.c
     report/dred_weave.c
     report/fillers.c
     report/focus.c
+    report/driver_findings.c
     report/notes.c
     report/outline.c
     report/proof.c
@@ -50,6 +53,7 @@ add_library(fmk_report STATIC
     report/text_page.c
     report/text_tree.c
     report/timeline.c
+    report/touches.c
     report/verdict.c
     report/waits.c)
 fmk_library(fmk_report report)
@@ -62,6 +66,7 @@ add_library(fmk_core STATIC
     record/binary.c
     record/box.c
     record/callers.c
+    record/descriptors.c
     record/device.c
     record/focus.c
     record/focus_list.c

@@ -17,6 +17,7 @@ typedef struct fmk_vk_dispatch {
     PFN_vkAcquireNextImageKHR AcquireNextImageKHR;
 #endif
     PFN_vkAllocateCommandBuffers AllocateCommandBuffers;
+    PFN_vkAllocateDescriptorSets AllocateDescriptorSets;
     PFN_vkAllocateMemory AllocateMemory;
     PFN_vkBeginCommandBuffer BeginCommandBuffer;
     PFN_vkBindBufferMemory BindBufferMemory;
@@ -55,9 +56,21 @@ typedef struct fmk_vk_dispatch {
 #ifdef VK_KHR_video_queue
     PFN_vkCmdBeginVideoCodingKHR CmdBeginVideoCodingKHR;
 #endif
+    PFN_vkCmdBindDescriptorSets CmdBindDescriptorSets;
+#ifdef VK_VERSION_1_4
+    PFN_vkCmdBindDescriptorSets2 CmdBindDescriptorSets2;
+#endif
+    PFN_vkCmdBindIndexBuffer CmdBindIndexBuffer;
+#ifdef VK_VERSION_1_4
+    PFN_vkCmdBindIndexBuffer2 CmdBindIndexBuffer2;
+#endif
     PFN_vkCmdBindPipeline CmdBindPipeline;
 #ifdef VK_EXT_shader_object
     PFN_vkCmdBindShadersEXT CmdBindShadersEXT;
+#endif
+    PFN_vkCmdBindVertexBuffers CmdBindVertexBuffers;
+#ifdef VK_VERSION_1_3
+    PFN_vkCmdBindVertexBuffers2 CmdBindVertexBuffers2;
 #endif
     PFN_vkCmdBlitImage CmdBlitImage;
 #ifdef VK_VERSION_1_3
@@ -327,6 +340,12 @@ typedef struct fmk_vk_dispatch {
 #ifdef VK_EXT_descriptor_heap
     PFN_vkCmdPushDataEXT CmdPushDataEXT;
 #endif
+#ifdef VK_VERSION_1_4
+    PFN_vkCmdPushDescriptorSet CmdPushDescriptorSet;
+#endif
+#ifdef VK_VERSION_1_4
+    PFN_vkCmdPushDescriptorSetWithTemplate CmdPushDescriptorSetWithTemplate;
+#endif
     PFN_vkCmdResetEvent CmdResetEvent;
 #ifdef VK_VERSION_1_3
     PFN_vkCmdResetEvent2 CmdResetEvent2;
@@ -387,12 +406,17 @@ typedef struct fmk_vk_dispatch {
     PFN_vkCmdWriteMicromapsPropertiesEXT CmdWriteMicromapsPropertiesEXT;
 #endif
     PFN_vkCreateBuffer CreateBuffer;
+    PFN_vkCreateBufferView CreateBufferView;
     PFN_vkCreateCommandPool CreateCommandPool;
     PFN_vkCreateComputePipelines CreateComputePipelines;
+#ifdef VK_VERSION_1_1
+    PFN_vkCreateDescriptorUpdateTemplate CreateDescriptorUpdateTemplate;
+#endif
     PFN_vkCreateEvent CreateEvent;
     PFN_vkCreateFence CreateFence;
     PFN_vkCreateGraphicsPipelines CreateGraphicsPipelines;
     PFN_vkCreateImage CreateImage;
+    PFN_vkCreateImageView CreateImageView;
 #ifdef VK_KHR_ray_tracing_pipeline
     PFN_vkCreateRayTracingPipelinesKHR CreateRayTracingPipelinesKHR;
 #endif
@@ -424,14 +448,20 @@ typedef struct fmk_vk_dispatch {
     PFN_vkDestroyAccelerationStructureKHR DestroyAccelerationStructureKHR;
 #endif
     PFN_vkDestroyBuffer DestroyBuffer;
+    PFN_vkDestroyBufferView DestroyBufferView;
     PFN_vkDestroyCommandPool DestroyCommandPool;
 #ifdef VK_KHR_deferred_host_operations
     PFN_vkDestroyDeferredOperationKHR DestroyDeferredOperationKHR;
+#endif
+    PFN_vkDestroyDescriptorPool DestroyDescriptorPool;
+#ifdef VK_VERSION_1_1
+    PFN_vkDestroyDescriptorUpdateTemplate DestroyDescriptorUpdateTemplate;
 #endif
     PFN_vkDestroyDevice DestroyDevice;
     PFN_vkDestroyEvent DestroyEvent;
     PFN_vkDestroyFence DestroyFence;
     PFN_vkDestroyImage DestroyImage;
+    PFN_vkDestroyImageView DestroyImageView;
     PFN_vkDestroyPipeline DestroyPipeline;
     PFN_vkDestroyRenderPass DestroyRenderPass;
     PFN_vkDestroySemaphore DestroySemaphore;
@@ -442,6 +472,7 @@ typedef struct fmk_vk_dispatch {
     PFN_vkDeviceWaitIdle DeviceWaitIdle;
     PFN_vkEndCommandBuffer EndCommandBuffer;
     PFN_vkFreeCommandBuffers FreeCommandBuffers;
+    PFN_vkFreeDescriptorSets FreeDescriptorSets;
     PFN_vkFreeMemory FreeMemory;
 #ifdef VK_VERSION_1_2
     PFN_vkGetBufferDeviceAddress GetBufferDeviceAddress;
@@ -449,6 +480,15 @@ typedef struct fmk_vk_dispatch {
     PFN_vkGetBufferMemoryRequirements GetBufferMemoryRequirements;
 #ifdef VK_KHR_deferred_host_operations
     PFN_vkGetDeferredOperationResultKHR GetDeferredOperationResultKHR;
+#endif
+#ifdef VK_KHR_device_fault
+    PFN_vkGetDeviceFaultDebugInfoKHR GetDeviceFaultDebugInfoKHR;
+#endif
+#ifdef VK_EXT_device_fault
+    PFN_vkGetDeviceFaultInfoEXT GetDeviceFaultInfoEXT;
+#endif
+#ifdef VK_KHR_device_fault
+    PFN_vkGetDeviceFaultReportsKHR GetDeviceFaultReportsKHR;
 #endif
     PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
     PFN_vkGetDeviceQueue GetDeviceQueue;
@@ -509,6 +549,7 @@ typedef struct fmk_vk_dispatch {
     PFN_vkQueueWaitIdle QueueWaitIdle;
     PFN_vkResetCommandBuffer ResetCommandBuffer;
     PFN_vkResetCommandPool ResetCommandPool;
+    PFN_vkResetDescriptorPool ResetDescriptorPool;
     PFN_vkResetEvent ResetEvent;
 #ifdef VK_EXT_debug_utils
     PFN_vkSetDebugUtilsObjectNameEXT SetDebugUtilsObjectNameEXT;
@@ -517,6 +558,10 @@ typedef struct fmk_vk_dispatch {
 #ifdef VK_VERSION_1_2
     PFN_vkSignalSemaphore SignalSemaphore;
 #endif
+#ifdef VK_VERSION_1_1
+    PFN_vkUpdateDescriptorSetWithTemplate UpdateDescriptorSetWithTemplate;
+#endif
+    PFN_vkUpdateDescriptorSets UpdateDescriptorSets;
     PFN_vkWaitForFences WaitForFences;
 #ifdef VK_KHR_present_wait2
     PFN_vkWaitForPresent2KHR WaitForPresent2KHR;
@@ -713,6 +758,89 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_BindBufferMemory(VkDevice device, VkBuffer
 #ifdef VK_VERSION_1_1
 VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_BindBufferMemory2(VkDevice device, uint32_t bindInfoCount,
                                                         const VkBindBufferMemoryInfo *pBindInfos);
+#endif
+#ifdef VK_KHR_device_fault
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_GetDeviceFaultReportsKHR(VkDevice device, uint64_t timeout,
+                                                               uint32_t *pFaultCounts,
+                                                               VkDeviceFaultInfoKHR *pFaultInfo);
+#endif
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindIndexBuffer(VkCommandBuffer commandBuffer, VkBuffer buffer,
+                                                     VkDeviceSize offset, VkIndexType indexType);
+#ifdef VK_VERSION_1_4
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindIndexBuffer2(VkCommandBuffer commandBuffer,
+                                                      VkBuffer buffer, VkDeviceSize offset,
+                                                      VkDeviceSize size, VkIndexType indexType);
+#endif
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindVertexBuffers(VkCommandBuffer commandBuffer,
+                                                       uint32_t firstBinding, uint32_t bindingCount,
+                                                       const VkBuffer *pBuffers,
+                                                       const VkDeviceSize *pOffsets);
+#ifdef VK_VERSION_1_3
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindVertexBuffers2(
+    VkCommandBuffer commandBuffer, uint32_t firstBinding, uint32_t bindingCount,
+    const VkBuffer *pBuffers, const VkDeviceSize *pOffsets, const VkDeviceSize *pSizes,
+    const VkDeviceSize *pStrides);
+#endif
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateImageView(VkDevice device,
+                                                      const VkImageViewCreateInfo *pCreateInfo,
+                                                      const VkAllocationCallbacks *pAllocator,
+                                                      VkImageView *pView);
+VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyImageView(VkDevice device, VkImageView imageView,
+                                                   const VkAllocationCallbacks *pAllocator);
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateBufferView(VkDevice device,
+                                                       const VkBufferViewCreateInfo *pCreateInfo,
+                                                       const VkAllocationCallbacks *pAllocator,
+                                                       VkBufferView *pView);
+VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyBufferView(VkDevice device, VkBufferView bufferView,
+                                                    const VkAllocationCallbacks *pAllocator);
+VKAPI_ATTR VkResult VKAPI_CALL
+fmk_vk_AllocateDescriptorSets(VkDevice device, const VkDescriptorSetAllocateInfo *pAllocateInfo,
+                              VkDescriptorSet *pDescriptorSets);
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_FreeDescriptorSets(VkDevice device,
+                                                         VkDescriptorPool descriptorPool,
+                                                         uint32_t descriptorSetCount,
+                                                         const VkDescriptorSet *pDescriptorSets);
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_ResetDescriptorPool(VkDevice device,
+                                                          VkDescriptorPool descriptorPool,
+                                                          VkDescriptorPoolResetFlags flags);
+VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDescriptorPool(VkDevice device,
+                                                        VkDescriptorPool descriptorPool,
+                                                        const VkAllocationCallbacks *pAllocator);
+VKAPI_ATTR void VKAPI_CALL fmk_vk_UpdateDescriptorSets(
+    VkDevice device, uint32_t descriptorWriteCount, const VkWriteDescriptorSet *pDescriptorWrites,
+    uint32_t descriptorCopyCount, const VkCopyDescriptorSet *pDescriptorCopies);
+#ifdef VK_VERSION_1_1
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateDescriptorUpdateTemplate(
+    VkDevice device, const VkDescriptorUpdateTemplateCreateInfo *pCreateInfo,
+    const VkAllocationCallbacks *pAllocator, VkDescriptorUpdateTemplate *pDescriptorUpdateTemplate);
+#endif
+#ifdef VK_VERSION_1_1
+VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDescriptorUpdateTemplate(
+    VkDevice device, VkDescriptorUpdateTemplate descriptorUpdateTemplate,
+    const VkAllocationCallbacks *pAllocator);
+#endif
+#ifdef VK_VERSION_1_1
+VKAPI_ATTR void VKAPI_CALL fmk_vk_UpdateDescriptorSetWithTemplate(
+    VkDevice device, VkDescriptorSet descriptorSet,
+    VkDescriptorUpdateTemplate descriptorUpdateTemplate, const void *pData);
+#endif
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindDescriptorSets(
+    VkCommandBuffer commandBuffer, VkPipelineBindPoint pipelineBindPoint, VkPipelineLayout layout,
+    uint32_t firstSet, uint32_t descriptorSetCount, const VkDescriptorSet *pDescriptorSets,
+    uint32_t dynamicOffsetCount, const uint32_t *pDynamicOffsets);
+#ifdef VK_VERSION_1_4
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindDescriptorSets2(
+    VkCommandBuffer commandBuffer, const VkBindDescriptorSetsInfo *pBindDescriptorSetsInfo);
+#endif
+#ifdef VK_VERSION_1_4
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdPushDescriptorSet(
+    VkCommandBuffer commandBuffer, VkPipelineBindPoint pipelineBindPoint, VkPipelineLayout layout,
+    uint32_t set, uint32_t descriptorWriteCount, const VkWriteDescriptorSet *pDescriptorWrites);
+#endif
+#ifdef VK_VERSION_1_4
+VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdPushDescriptorSetWithTemplate(
+    VkCommandBuffer commandBuffer, VkDescriptorUpdateTemplate descriptorUpdateTemplate,
+    VkPipelineLayout layout, uint32_t set, const void *pData);
 #endif
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdPipelineBarrier(
     VkCommandBuffer commandBuffer, VkPipelineStageFlags srcStageMask,

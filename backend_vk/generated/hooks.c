@@ -2120,6 +2120,8 @@ const fmk_vk_entry fmk_vk_entries[] = {
 #endif
     {"vkAllocateCommandBuffers", (PFN_vkVoidFunction)fmk_vk_AllocateCommandBuffers,
      SLOT(AllocateCommandBuffers), false},
+    {"vkAllocateDescriptorSets", (PFN_vkVoidFunction)fmk_vk_AllocateDescriptorSets,
+     SLOT(AllocateDescriptorSets), false},
     {"vkAllocateMemory", (PFN_vkVoidFunction)fmk_vk_AllocateMemory, SLOT(AllocateMemory), false},
     {"vkBeginCommandBuffer", (PFN_vkVoidFunction)fmk_vk_BeginCommandBuffer,
      SLOT(BeginCommandBuffer), false},
@@ -2186,10 +2188,40 @@ const fmk_vk_entry fmk_vk_entries[] = {
     {"vkCmdBeginVideoCodingKHR", (PFN_vkVoidFunction)fmk_vk_CmdBeginVideoCodingKHR,
      SLOT(CmdBeginVideoCodingKHR), false},
 #endif
+    {"vkCmdBindDescriptorSets", (PFN_vkVoidFunction)fmk_vk_CmdBindDescriptorSets,
+     SLOT(CmdBindDescriptorSets), false},
+#ifdef VK_VERSION_1_4
+    {"vkCmdBindDescriptorSets2", (PFN_vkVoidFunction)fmk_vk_CmdBindDescriptorSets2,
+     SLOT(CmdBindDescriptorSets2), false},
+#endif
+#ifdef VK_VERSION_1_4
+    {"vkCmdBindDescriptorSets2KHR", (PFN_vkVoidFunction)fmk_vk_CmdBindDescriptorSets2,
+     SLOT(CmdBindDescriptorSets2), true},
+#endif
+    {"vkCmdBindIndexBuffer", (PFN_vkVoidFunction)fmk_vk_CmdBindIndexBuffer,
+     SLOT(CmdBindIndexBuffer), false},
+#ifdef VK_VERSION_1_4
+    {"vkCmdBindIndexBuffer2", (PFN_vkVoidFunction)fmk_vk_CmdBindIndexBuffer2,
+     SLOT(CmdBindIndexBuffer2), false},
+#endif
+#ifdef VK_VERSION_1_4
+    {"vkCmdBindIndexBuffer2KHR", (PFN_vkVoidFunction)fmk_vk_CmdBindIndexBuffer2,
+     SLOT(CmdBindIndexBuffer2), true},
+#endif
     {"vkCmdBindPipeline", (PFN_vkVoidFunction)fmk_vk_CmdBindPipeline, SLOT(CmdBindPipeline), false},
 #ifdef VK_EXT_shader_object
     {"vkCmdBindShadersEXT", (PFN_vkVoidFunction)fmk_vk_CmdBindShadersEXT, SLOT(CmdBindShadersEXT),
      false},
+#endif
+    {"vkCmdBindVertexBuffers", (PFN_vkVoidFunction)fmk_vk_CmdBindVertexBuffers,
+     SLOT(CmdBindVertexBuffers), false},
+#ifdef VK_VERSION_1_3
+    {"vkCmdBindVertexBuffers2", (PFN_vkVoidFunction)fmk_vk_CmdBindVertexBuffers2,
+     SLOT(CmdBindVertexBuffers2), false},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkCmdBindVertexBuffers2EXT", (PFN_vkVoidFunction)fmk_vk_CmdBindVertexBuffers2,
+     SLOT(CmdBindVertexBuffers2), true},
 #endif
     {"vkCmdBlitImage", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage, SLOT(CmdBlitImage), false},
 #ifdef VK_VERSION_1_3
@@ -2621,6 +2653,24 @@ const fmk_vk_entry fmk_vk_entries[] = {
 #ifdef VK_EXT_descriptor_heap
     {"vkCmdPushDataEXT", (PFN_vkVoidFunction)fmk_vk_CmdPushDataEXT, SLOT(CmdPushDataEXT), false},
 #endif
+#ifdef VK_VERSION_1_4
+    {"vkCmdPushDescriptorSet", (PFN_vkVoidFunction)fmk_vk_CmdPushDescriptorSet,
+     SLOT(CmdPushDescriptorSet), false},
+#endif
+#ifdef VK_VERSION_1_4
+    {"vkCmdPushDescriptorSetKHR", (PFN_vkVoidFunction)fmk_vk_CmdPushDescriptorSet,
+     SLOT(CmdPushDescriptorSet), true},
+#endif
+#ifdef VK_VERSION_1_4
+    {"vkCmdPushDescriptorSetWithTemplate",
+     (PFN_vkVoidFunction)fmk_vk_CmdPushDescriptorSetWithTemplate,
+     SLOT(CmdPushDescriptorSetWithTemplate), false},
+#endif
+#ifdef VK_VERSION_1_4
+    {"vkCmdPushDescriptorSetWithTemplateKHR",
+     (PFN_vkVoidFunction)fmk_vk_CmdPushDescriptorSetWithTemplate,
+     SLOT(CmdPushDescriptorSetWithTemplate), true},
+#endif
     {"vkCmdResetEvent", (PFN_vkVoidFunction)fmk_vk_CmdResetEvent, SLOT(CmdResetEvent), false},
 #ifdef VK_VERSION_1_3
     {"vkCmdResetEvent2", (PFN_vkVoidFunction)fmk_vk_CmdResetEvent2, SLOT(CmdResetEvent2), false},
@@ -2720,6 +2770,8 @@ const fmk_vk_entry fmk_vk_entries[] = {
      SLOT(CmdWriteMicromapsPropertiesEXT), false},
 #endif
     {"vkCreateBuffer", (PFN_vkVoidFunction)fmk_vk_CreateBuffer, SLOT(CreateBuffer), false},
+    {"vkCreateBufferView", (PFN_vkVoidFunction)fmk_vk_CreateBufferView, SLOT(CreateBufferView),
+     false},
     {"vkCreateCommandPool", (PFN_vkVoidFunction)fmk_vk_CreateCommandPool, SLOT(CreateCommandPool),
      false},
     {"vkCreateComputePipelines", (PFN_vkVoidFunction)fmk_vk_CreateComputePipelines,
@@ -2732,12 +2784,22 @@ const fmk_vk_entry fmk_vk_entries[] = {
     {"vkCreateDebugUtilsMessengerEXT", (PFN_vkVoidFunction)fmk_vk_CreateDebugUtilsMessengerEXT,
      FMK_VK_NO_SLOT, false},
 #endif
+#ifdef VK_VERSION_1_1
+    {"vkCreateDescriptorUpdateTemplate", (PFN_vkVoidFunction)fmk_vk_CreateDescriptorUpdateTemplate,
+     SLOT(CreateDescriptorUpdateTemplate), false},
+#endif
+#ifdef VK_VERSION_1_1
+    {"vkCreateDescriptorUpdateTemplateKHR",
+     (PFN_vkVoidFunction)fmk_vk_CreateDescriptorUpdateTemplate,
+     SLOT(CreateDescriptorUpdateTemplate), true},
+#endif
     {"vkCreateDevice", (PFN_vkVoidFunction)fmk_vk_CreateDevice, FMK_VK_NO_SLOT, false},
     {"vkCreateEvent", (PFN_vkVoidFunction)fmk_vk_CreateEvent, SLOT(CreateEvent), false},
     {"vkCreateFence", (PFN_vkVoidFunction)fmk_vk_CreateFence, SLOT(CreateFence), false},
     {"vkCreateGraphicsPipelines", (PFN_vkVoidFunction)fmk_vk_CreateGraphicsPipelines,
      SLOT(CreateGraphicsPipelines), false},
     {"vkCreateImage", (PFN_vkVoidFunction)fmk_vk_CreateImage, SLOT(CreateImage), false},
+    {"vkCreateImageView", (PFN_vkVoidFunction)fmk_vk_CreateImageView, SLOT(CreateImageView), false},
     {"vkCreateInstance", (PFN_vkVoidFunction)fmk_vk_CreateInstance, FMK_VK_NO_SLOT, false},
 #ifdef VK_KHR_ray_tracing_pipeline
     {"vkCreateRayTracingPipelinesKHR", (PFN_vkVoidFunction)fmk_vk_CreateRayTracingPipelinesKHR,
@@ -2786,6 +2848,8 @@ const fmk_vk_entry fmk_vk_entries[] = {
      SLOT(DestroyAccelerationStructureKHR), false},
 #endif
     {"vkDestroyBuffer", (PFN_vkVoidFunction)fmk_vk_DestroyBuffer, SLOT(DestroyBuffer), false},
+    {"vkDestroyBufferView", (PFN_vkVoidFunction)fmk_vk_DestroyBufferView, SLOT(DestroyBufferView),
+     false},
     {"vkDestroyCommandPool", (PFN_vkVoidFunction)fmk_vk_DestroyCommandPool,
      SLOT(DestroyCommandPool), false},
 #ifdef VK_EXT_debug_report
@@ -2800,10 +2864,24 @@ const fmk_vk_entry fmk_vk_entries[] = {
     {"vkDestroyDeferredOperationKHR", (PFN_vkVoidFunction)fmk_vk_DestroyDeferredOperationKHR,
      SLOT(DestroyDeferredOperationKHR), false},
 #endif
+    {"vkDestroyDescriptorPool", (PFN_vkVoidFunction)fmk_vk_DestroyDescriptorPool,
+     SLOT(DestroyDescriptorPool), false},
+#ifdef VK_VERSION_1_1
+    {"vkDestroyDescriptorUpdateTemplate",
+     (PFN_vkVoidFunction)fmk_vk_DestroyDescriptorUpdateTemplate,
+     SLOT(DestroyDescriptorUpdateTemplate), false},
+#endif
+#ifdef VK_VERSION_1_1
+    {"vkDestroyDescriptorUpdateTemplateKHR",
+     (PFN_vkVoidFunction)fmk_vk_DestroyDescriptorUpdateTemplate,
+     SLOT(DestroyDescriptorUpdateTemplate), true},
+#endif
     {"vkDestroyDevice", (PFN_vkVoidFunction)fmk_vk_DestroyDevice, SLOT(DestroyDevice), false},
     {"vkDestroyEvent", (PFN_vkVoidFunction)fmk_vk_DestroyEvent, SLOT(DestroyEvent), false},
     {"vkDestroyFence", NULL, SLOT(DestroyFence), false},
     {"vkDestroyImage", (PFN_vkVoidFunction)fmk_vk_DestroyImage, SLOT(DestroyImage), false},
+    {"vkDestroyImageView", (PFN_vkVoidFunction)fmk_vk_DestroyImageView, SLOT(DestroyImageView),
+     false},
     {"vkDestroyInstance", (PFN_vkVoidFunction)fmk_vk_DestroyInstance, FMK_VK_NO_SLOT, false},
     {"vkDestroyPipeline", (PFN_vkVoidFunction)fmk_vk_DestroyPipeline, SLOT(DestroyPipeline), false},
     {"vkDestroyRenderPass", (PFN_vkVoidFunction)fmk_vk_DestroyRenderPass, SLOT(DestroyRenderPass),
@@ -2821,6 +2899,8 @@ const fmk_vk_entry fmk_vk_entries[] = {
      false},
     {"vkFreeCommandBuffers", (PFN_vkVoidFunction)fmk_vk_FreeCommandBuffers,
      SLOT(FreeCommandBuffers), false},
+    {"vkFreeDescriptorSets", (PFN_vkVoidFunction)fmk_vk_FreeDescriptorSets,
+     SLOT(FreeDescriptorSets), false},
     {"vkFreeMemory", (PFN_vkVoidFunction)fmk_vk_FreeMemory, SLOT(FreeMemory), false},
 #ifdef VK_VERSION_1_2
     {"vkGetBufferDeviceAddress", NULL, SLOT(GetBufferDeviceAddress), false},
@@ -2835,6 +2915,16 @@ const fmk_vk_entry fmk_vk_entries[] = {
 #ifdef VK_KHR_deferred_host_operations
     {"vkGetDeferredOperationResultKHR", (PFN_vkVoidFunction)fmk_vk_GetDeferredOperationResultKHR,
      SLOT(GetDeferredOperationResultKHR), false},
+#endif
+#ifdef VK_KHR_device_fault
+    {"vkGetDeviceFaultDebugInfoKHR", NULL, SLOT(GetDeviceFaultDebugInfoKHR), false},
+#endif
+#ifdef VK_EXT_device_fault
+    {"vkGetDeviceFaultInfoEXT", NULL, SLOT(GetDeviceFaultInfoEXT), false},
+#endif
+#ifdef VK_KHR_device_fault
+    {"vkGetDeviceFaultReportsKHR", (PFN_vkVoidFunction)fmk_vk_GetDeviceFaultReportsKHR,
+     SLOT(GetDeviceFaultReportsKHR), false},
 #endif
     {"vkGetDeviceProcAddr", (PFN_vkVoidFunction)fmk_vk_GetDeviceProcAddr, SLOT(GetDeviceProcAddr),
      false},
@@ -2921,6 +3011,8 @@ const fmk_vk_entry fmk_vk_entries[] = {
      SLOT(ResetCommandBuffer), false},
     {"vkResetCommandPool", (PFN_vkVoidFunction)fmk_vk_ResetCommandPool, SLOT(ResetCommandPool),
      false},
+    {"vkResetDescriptorPool", (PFN_vkVoidFunction)fmk_vk_ResetDescriptorPool,
+     SLOT(ResetDescriptorPool), false},
     {"vkResetEvent", (PFN_vkVoidFunction)fmk_vk_ResetEvent, SLOT(ResetEvent), false},
 #ifdef VK_EXT_debug_utils
     {"vkSetDebugUtilsObjectNameEXT", (PFN_vkVoidFunction)fmk_vk_SetDebugUtilsObjectNameEXT,
@@ -2934,6 +3026,18 @@ const fmk_vk_entry fmk_vk_entries[] = {
     {"vkSignalSemaphoreKHR", (PFN_vkVoidFunction)fmk_vk_SignalSemaphore, SLOT(SignalSemaphore),
      true},
 #endif
+#ifdef VK_VERSION_1_1
+    {"vkUpdateDescriptorSetWithTemplate",
+     (PFN_vkVoidFunction)fmk_vk_UpdateDescriptorSetWithTemplate,
+     SLOT(UpdateDescriptorSetWithTemplate), false},
+#endif
+#ifdef VK_VERSION_1_1
+    {"vkUpdateDescriptorSetWithTemplateKHR",
+     (PFN_vkVoidFunction)fmk_vk_UpdateDescriptorSetWithTemplate,
+     SLOT(UpdateDescriptorSetWithTemplate), true},
+#endif
+    {"vkUpdateDescriptorSets", (PFN_vkVoidFunction)fmk_vk_UpdateDescriptorSets,
+     SLOT(UpdateDescriptorSets), false},
     {"vkWaitForFences", (PFN_vkVoidFunction)fmk_vk_WaitForFences, SLOT(WaitForFences), false},
 #ifdef VK_KHR_present_wait2
     {"vkWaitForPresent2KHR", (PFN_vkVoidFunction)fmk_vk_WaitForPresent2KHR,

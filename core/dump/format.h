@@ -240,6 +240,11 @@ typedef enum fmk_object_kind {
     FMK_OBJECT_IMAGE = 24,
     FMK_OBJECT_MEMORY = 25,
     FMK_OBJECT_ACCELERATION_STRUCTURE = 26,
+
+    /* From here on, only the living process needs them, and no dump holds them. */
+    FMK_OBJECT_IMAGE_VIEW = 128, /* value: the handle of what it views */
+    FMK_OBJECT_BUFFER_VIEW = 129,
+    FMK_OBJECT_UPDATE_TEMPLATE = 130,
 } fmk_object_kind;
 
 static inline bool fmk_is_resource(uint32_t kind)
@@ -316,6 +321,11 @@ typedef enum fmk_finding_kind {
     FMK_FINDING_VENDOR = 5,       /* text; value: the vendor's code; extra: its data */
     FMK_FINDING_LOSS = 6,         /* detail: a fmk_loss; text: the source's own words */
     FMK_FINDING_MEMORY_HEAP = 7,  /* detail: the heap; value: bytes used; extra: its budget */
+    /* detail: a fmk_instruction_type; value: the address; extra: precision */
+    FMK_FINDING_INSTRUCTION = 16,
+    FMK_FINDING_MASKED_ADDRESS = 17, /* like ADDRESS, of a fault that did not lose the device */
+    FMK_FINDING_VENDOR_BINARY = 18, /* value: its size; text: its bytes, unless they are too many */
+    FMK_FINDING_ABORT = 19,         /* text: a shader's message, as the shader laid it out */
 
     /* What DRED holds, as it is. Value: its version, 11 for 1.1. */
     FMK_FINDING_DRED = 32,
@@ -343,6 +353,13 @@ typedef enum fmk_access {
     FMK_ACCESS_WRITE = 2,
     FMK_ACCESS_EXECUTE = 3,
 } fmk_access;
+
+/* Vulkan's numbers. Later ones are kept as they are. */
+typedef enum fmk_instruction_type {
+    FMK_INSTRUCTION_UNKNOWN = 4,
+    FMK_INSTRUCTION_INVALID = 5,
+    FMK_INSTRUCTION_FAULT = 6,
+} fmk_instruction_type;
 
 typedef struct fmk_finding_row {
     uint16_t kind;   /* fmk_finding_kind */
@@ -380,9 +397,10 @@ static_assert(sizeof(fmk_dependency) == 4, "dump layout");
 #define FMK_FACT_APPLICATION "application" /* as it named itself to the API, with its version */
 #define FMK_FACT_ENGINE "engine"
 #define FMK_FACT_LAYERS "layers" /* the other layers' file names, between commas */
-/* Where its address ranges come from: one of the three below. Without it, none is known. */
+/* Where its address ranges come from: one of the four below. Without it, none is known. */
 #define FMK_FACT_ADDRESSES "addresses"
 #define FMK_ADDRESSES_REPORTED "binding reports"
+#define FMK_ADDRESSES_PARTLY_REPORTED "some binding reports"
 #define FMK_ADDRESSES_OF_BUFFERS "buffer device addresses"
 #define FMK_ADDRESSES_TRACKED "tracked resources"
 /* Those of the run: */

@@ -12,6 +12,8 @@ enum {
     FMK_RANGE_INFERRED = 1 << 1,
     /* Reserved for its owner, but any part of it may lack memory. */
     FMK_RANGE_SPARSE = 1 << 2,
+    /* The driver said that its owner has all of it. */
+    FMK_RANGE_REPORTED = 1 << 3,
 };
 
 typedef struct fmk_range {

@@ -41,6 +41,8 @@ typedef enum fmk_record_type {
 
     /* Detail: FMK_FOCUS_EXACT and a fmk_obstacle, or zero, for the recording's later actions. */
     FMK_RECORD_FOCUS = 26,
+    /* Detail: a packed fmk_resource_place. Payload: the handles that are bound there. */
+    FMK_RECORD_RESOURCES = 22,
 
     /* Markers. The detail is a progress word's index in the box, and a fmk_marker_state in a dump.
      * Any marker is work at FMK_STAGE_MARKER, so barriers order it. */
@@ -89,6 +91,30 @@ typedef enum fmk_bind_point {
 enum {
     FMK_BARRIER_OURS = 1
 };
+
+typedef enum fmk_resource_role {
+    FMK_RESOURCES_INDEX = 0,
+    FMK_RESOURCES_VERTEX = 1,            /* the index is that of the first binding */
+    FMK_RESOURCES_DESCRIBED_BUFFERS = 2, /* the index is the descriptor set's */
+    FMK_RESOURCES_DESCRIBED_IMAGES = 3,
+} fmk_resource_role;
+
+typedef struct fmk_resource_place {
+    fmk_resource_role role;
+    fmk_bind_point point;
+    uint32_t index;
+} fmk_resource_place;
+
+static inline uint32_t fmk_resource_place_pack(fmk_resource_place place)
+{
+    return (uint32_t)place.role | (uint32_t)place.point << 2 | (place.index & 0xffff) << 4;
+}
+
+static inline fmk_resource_place fmk_resource_place_unpack(uint32_t detail)
+{
+    return (fmk_resource_place){(fmk_resource_role)(detail & 3), (fmk_bind_point)(detail >> 2 & 3),
+                                detail >> 4};
+}
 
 enum {
     FMK_PASS_DEPTH_ONLY = 1, /* no colour output, so draws end at FMK_STAGE_DEPTH */

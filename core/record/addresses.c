@@ -200,18 +200,27 @@ static fmk_range new_range(fmk_object_key owner, fmk_span span, uint16_t flags)
 
 static void replace(fmk_addresses *history, fmk_range range, uint64_t first, uint64_t last)
 {
-    if (range.size_bytes) {
-        range.bound_ns = fmk_os_now_ns();
-        fmk_os_lock(&history->objects->lock);
-        cut(history, owner_of(&range), first, last, false);
-        add_live(history, &range);
-        fmk_os_unlock(&history->objects->lock);
+    if (!range.size_bytes) {
+        return;
     }
+    range.bound_ns = fmk_os_now_ns();
+    fmk_os_lock(&history->objects->lock);
+    const fmk_ref *link = find(history, owner_of(&range), first, last);
+    if (link) {
+        const fmk_range *old = &range_at(history, *link)->range;
+        if (old->base <= range.base && fmk_range_last(old) >= fmk_range_last(&range)) {
+            range.flags |= old->flags & FMK_RANGE_REPORTED;
+            range.bound_ns = old->bound_ns;
+        }
+        cut(history, owner_of(&range), first, last, false);
+    }
+    add_live(history, &range);
+    fmk_os_unlock(&history->objects->lock);
 }
 
 void fmk_addresses_bind(fmk_addresses *history, fmk_object_key owner, fmk_span span)
 {
-    const fmk_range range = new_range(owner, span, 0);
+    const fmk_range range = new_range(owner, span, FMK_RANGE_REPORTED);
     replace(history, range, range.base, fmk_range_last(&range));
 }
 

@@ -26,8 +26,8 @@ typedef struct fmk_span {
     uint64_t size_bytes;
 } fmk_span;
 
-/* Adds a range to an object, which may have several. Ranges of different objects may overlap. A
- * range without a known owner has FMK_OBJECT_NONE as its kind. */
+/* Adds a range that the driver reported to an object, which may have several. Ranges of different
+ * objects may overlap. A range without a known owner has FMK_OBJECT_NONE as its kind. */
 void fmk_addresses_bind(fmk_addresses *history, fmk_object_key owner, fmk_span span);
 /* Frees whatever part of the span the object has. */
 void fmk_addresses_unbind(fmk_addresses *history, fmk_object_key owner, fmk_span span);

@@ -185,6 +185,9 @@ static const char *read_blob(const fmk_box *box, const fmk_link *link, uint32_t 
 
 static bool belongs(const walk *self, const fmk_object_state *state, fmk_device_set devices)
 {
+    if (state->kind >= FMK_OBJECT_IMAGE_VIEW) {
+        return false;
+    }
     if (state->kind == FMK_OBJECT_OPERATION &&
         !self->used_operations[state->handle % TRACKED_OPERATIONS]) {
         return false;

@@ -26,7 +26,7 @@ uint32_t fmk_command_weight(const fmk_command *command)
     return 1;
 }
 
-static fmk_object_kind object_kind_of(fmk_argument_type type)
+fmk_object_kind fmk_argument_object_kind(fmk_argument_type type)
 {
     switch (type) {
     case FMK_ARGUMENT_BUFFER:
@@ -75,7 +75,7 @@ uint32_t fmk_command_arguments(const fmk_verdict *verdict, const fmk_command *co
         }
         word += narrow ? 1 : 2;
 
-        const fmk_object_kind kind = object_kind_of(argument->type);
+        const fmk_object_kind kind = fmk_argument_object_kind(argument->type);
         if (kind != FMK_OBJECT_NONE) {
             argument->object = fmk_command_object(verdict, command, kind, argument->value);
         }

@@ -25,6 +25,8 @@ uint32_t fmk_command_weight(const fmk_command *command);
 /* Returns how many it filled: none if they were dropped. */
 uint32_t fmk_command_arguments(const fmk_verdict *verdict, const fmk_command *command,
                                fmk_argument arguments[FMK_MAX_ARGUMENTS]);
+/* FMK_OBJECT_NONE unless the type is a handle. */
+fmk_object_kind fmk_argument_object_kind(fmk_argument_type type);
 /* The object that had this handle when the command was submitted, or null. */
 const fmk_incident_object *fmk_command_object(const fmk_verdict *verdict,
                                               const fmk_command *command, fmk_object_kind kind,

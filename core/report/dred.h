@@ -10,6 +10,8 @@ void fmk_dred_merge(fmk_verdict *verdict);
 void fmk_dred_free(fmk_verdict *verdict);
 /* Adds a reason for each object that DRED found at the fault's address. */
 void fmk_dred_explain_fault(fmk_verdict *verdict);
+/* Empty if it has none. */
+const char *fmk_dred_allocation_name(const fmk_verdict *verdict, const fmk_finding *finding);
 
 /* ---- For the files that do this ---- */
 

@@ -139,7 +139,7 @@ static const char *allocation_type_name(fmk_verdict *verdict, uint32_t type)
 }
 
 /* A freed object's handle may be a newer one's by now, so only the living get a name of ours. */
-static const char *allocation_name(const fmk_verdict *verdict, const fmk_finding *finding)
+const char *fmk_dred_allocation_name(const fmk_verdict *verdict, const fmk_finding *finding)
 {
     static const fmk_object_kind kinds[] = {FMK_OBJECT_BUFFER, FMK_OBJECT_IMAGE, FMK_OBJECT_MEMORY,
                                             FMK_OBJECT_PIPELINE};
@@ -162,7 +162,7 @@ static void explain_allocations(fmk_verdict *verdict, bool freed)
         if (finding->row.kind != FMK_FINDING_DRED_ALLOCATION || !finding->row.extra == freed) {
             continue;
         }
-        const char *name = allocation_name(verdict, finding);
+        const char *name = fmk_dred_allocation_name(verdict, finding);
         fmk_add_reason(verdict, "DRED finds the address in the %s %s %s.",
                        freed ? "recently freed" : "existing",
                        allocation_type_name(verdict, finding->row.detail),

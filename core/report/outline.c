@@ -1,6 +1,8 @@
 /* Walks a verdict's commands as a tree. */
 #include "core/report/outline.h"
 
+#include <stdio.h>
+
 #include "core/report/command.h"
 
 fmk_node fmk_outline_root(const fmk_lane *lane)
@@ -185,4 +187,16 @@ const char *fmk_outline_wait_kind(const fmk_verdict *verdict, const fmk_wait *wa
         return "event";
     }
     return verdict->device && verdict->device->api == FMK_API_D3D12 ? "fence" : "semaphore";
+}
+
+fmk_line fmk_outline_number(uint64_t number)
+{
+    fmk_line line;
+    if (number < 1000) {
+        snprintf(line.text, sizeof line.text, "%u", (unsigned)number);
+    } else {
+        snprintf(line.text, sizeof line.text, "%.32s,%03u", fmk_outline_number(number / 1000).text,
+                 (unsigned)(number % 1000));
+    }
+    return line;
 }

@@ -53,6 +53,8 @@ bool fmk_outline_progress_is_stale(const fmk_verdict *verdict);
 bool fmk_outline_is_a_log(const fmk_verdict *verdict);
 /* The frame of the likeliest suspect, or else of the dump. */
 uint64_t fmk_outline_frame(const fmk_verdict *verdict);
+/* "1,980" */
+fmk_line fmk_outline_number(uint64_t number);
 /* "semaphore", "event" or "fence". */
 const char *fmk_outline_wait_kind(const fmk_verdict *verdict, const fmk_wait *wait);
 

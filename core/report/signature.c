@@ -52,8 +52,12 @@ static uint32_t precedence_of(const fmk_verdict *verdict, const fmk_command *com
 
 static const fmk_command *choose_anchor(const fmk_verdict *verdict)
 {
+    const fmk_suspect *suspects = verdict->suspects.items;
     const fmk_command *anchor = NULL;
-    for (uint32_t i = 0; i < FMK_LENGTH(verdict->suspects); i++) {
+    /* Those that were given the faulting resource come first, and that is no chance. */
+    for (uint32_t i = 0; i < FMK_LENGTH(verdict->suspects) &&
+                         suspects[i].was_given_resource == suspects[0].was_given_resource;
+         i++) {
         const fmk_command *command = &verdict->commands.items[verdict->suspects.items[i].command];
         if (!anchor || precedence_of(verdict, command) < precedence_of(verdict, anchor)) {
             anchor = command;

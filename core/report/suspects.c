@@ -67,7 +67,7 @@ static void collect(const fmk_timeline *timeline, uint32_t index, ranking *all)
         }
         const standing rank = standing_of(track, command, i);
         const ranked suspect = {
-            .suspect = {i, evidence_for(lane, track, rank)},
+            .suspect = {.command = i, .evidence = evidence_for(lane, track, rank)},
             .standing = rank,
             .still_ms = lane->queue->state.still_ms >= stall_ms ? lane->queue->state.still_ms : 0,
             .place = places[rank]++,

@@ -5,6 +5,7 @@
 
 #include "core/report/callers.h"
 #include "core/report/command.h"
+#include "core/report/diagnosis.h"
 #include "core/report/shaders.h"
 #include "core/report/text_page.h"
 
@@ -121,6 +122,18 @@ static void put_suspects(fmk_page *page)
     put_rest(page, count - shown, "more command");
 }
 
+static void put_sentences(fmk_page *page, const char *label, const char *const *sentences,
+                          uint32_t count, const char *rest)
+{
+    const uint32_t shown = fmk_page_shown(page, count, SHOWN_SENTENCES);
+    for (uint32_t i = 0; i < shown; i++) {
+        fmk_page_field(page, i ? "" : label);
+        fmk_page_sentence(page, sentences[i]);
+        fmk_page_end_field(page);
+    }
+    put_rest(page, count - shown, rest);
+}
+
 static void put_address(fmk_page *page)
 {
     const fmk_fault *fault = &page->verdict->fault;
@@ -133,19 +146,14 @@ static void put_address(fmk_page *page)
         fmk_page_printf(page, ", to within ");
         fmk_page_count(page, fault->precision_bytes, "byte");
     }
-    fmk_page_end_field(page);
-}
-
-static void put_sentences(fmk_page *page, const char *label, const char *const *sentences,
-                          uint32_t count, const char *rest)
-{
-    const uint32_t shown = fmk_page_shown(page, count, SHOWN_SENTENCES);
-    for (uint32_t i = 0; i < shown; i++) {
-        fmk_page_field(page, i ? "" : label);
-        fmk_page_sentence(page, sentences[i]);
-        fmk_page_end_field(page);
+    const fmk_diagnosis *diagnosis = fault->diagnosis;
+    if (*diagnosis->phrase) {
+        fmk_page_printf(page, "%s", fault->precision_bytes > 1 ? ", " : " ");
+        fmk_page_sentence(page, diagnosis->phrase);
+        fmk_page_printf(page, ".");
     }
-    put_rest(page, count - shown, rest);
+    fmk_page_end_field(page);
+    put_sentences(page, "", diagnosis->evidence, diagnosis->evidence_count, "more finding");
 }
 
 /* A dump is no proof of a GPU fault, so the two kinds that come without one say so. */

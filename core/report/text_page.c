@@ -126,12 +126,7 @@ void fmk_page_call(fmk_page *page, const fmk_command *command)
 
 void fmk_page_number(fmk_page *page, uint64_t number)
 {
-    if (number < 1000) {
-        fmk_page_printf(page, "%" PRIu64, number);
-        return;
-    }
-    fmk_page_number(page, number / 1000);
-    fmk_page_printf(page, ",%03" PRIu64, number % 1000);
+    fmk_page_printf(page, "%s", fmk_outline_number(number).text);
 }
 
 void fmk_page_count(fmk_page *page, uint64_t count, const char *noun)

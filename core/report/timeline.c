@@ -49,6 +49,7 @@ typedef struct builder {
 
 /* The state of one recording while it is read. */
 typedef struct playback {
+    const fmk_incident_recording *recording;
     uint64_t pipelines[FMK_BIND_POINT_COUNT];
     uint64_t *shader_objects[FMK_BIND_POINT_COUNT]; /* commands share them, so a bind copies */
     uint32_t scope_floor;
@@ -185,6 +186,7 @@ static void add_command(builder *self, const playback *state, const uint32_t *re
 {
     fmk_command command = {
         .record = record,
+        .recording = state->recording,
         .mark = self->mark,
         .stack = fmk_record_type_of(record[0]) == FMK_RECORD_ACTION ? self->stack : NULL,
         .scope = innermost_scope(self),
@@ -382,6 +384,7 @@ static void play(builder *self, uint32_t id, uint32_t call_depth)
     /* A secondary that runs twice writes the same words twice: they speak for its first run. */
     uint64_t *used_by = &self->evidence_used_by[recording - incident->recordings.items];
     playback state = {
+        .recording = recording,
         .scope_floor = call_depth ? self->depth : 0,
         .call_depth = call_depth,
         .opaque = recording->row.flags & FMK_RECORDING_OPAQUE,

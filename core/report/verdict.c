@@ -4,7 +4,9 @@
 #include <stdio.h>
 
 #include "core/report/command.h"
+#include "core/report/diagnosis.h"
 #include "core/report/dred.h"
+#include "core/report/driver_findings.h"
 #include "core/report/timeline.h"
 
 static bool blames_commands(fmk_cause cause)
@@ -68,7 +70,9 @@ static void judge(fmk_timeline *timeline)
         fmk_mark_recent(timeline);
     }
     fmk_rank_suspects(timeline);
+    fmk_diagnose(verdict);
     fmk_write_notes(timeline);
+    fmk_quote_driver_findings(verdict);
     fmk_sign_verdict(verdict);
 }
 

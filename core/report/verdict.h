@@ -30,13 +30,14 @@ typedef enum fmk_state {
 
 /* One execution of one action. */
 typedef struct fmk_command {
-    const uint32_t *record;               /* an ACTION, or a SKIPPED that stands for several */
-    const fmk_incident_object *operation; /* null if it was skipped or is unknown */
-    uint64_t pipeline;                    /* its handle, or zero */
-    const uint64_t *shader_objects;       /* their handles by fmk_shader_stage, or null */
-    const uint32_t *stack;                /* the record of who recorded it, or null */
-    const char *mark;                     /* the latest mark in its scope, or null */
-    uint32_t scope;                       /* innermost, or FMK_NONE */
+    const uint32_t *record;                  /* an ACTION, or a SKIPPED that stands for several */
+    const fmk_incident_recording *recording; /* that holds the record, or null */
+    const fmk_incident_object *operation;    /* null if it was skipped or is unknown */
+    uint64_t pipeline;                       /* its handle, or zero */
+    const uint64_t *shader_objects;          /* their handles by fmk_shader_stage, or null */
+    const uint32_t *stack;                   /* the record of who recorded it, or null */
+    const char *mark;                        /* the latest mark in its scope, or null */
+    uint32_t scope;                          /* innermost, or FMK_NONE */
     uint32_t execution;
     uint32_t pass; /* numbers the render passes of the verdict; FMK_NONE outside one */
     fmk_stages first_stages;
@@ -106,7 +107,8 @@ typedef struct fmk_lane {
 
 typedef struct fmk_suspect {
     uint32_t command;
-    const char *evidence; /* one sentence */
+    const char *evidence;    /* one sentence */
+    bool was_given_resource; /* the one that the fault is in or near */
 } fmk_suspect;
 
 typedef struct fmk_fault {
@@ -115,6 +117,7 @@ typedef struct fmk_fault {
     uint64_t precision_bytes; /* a power of two: the true address is in that aligned range */
     fmk_access access;
     fmk_source source;
+    const struct fmk_diagnosis *diagnosis; /* see diagnosis.h; set if it is present */
 } fmk_fault;
 
 /* What a symbolizer says of a stack frame. */

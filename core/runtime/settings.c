@@ -63,6 +63,7 @@ static const setting known_settings[] = {
     CHOICE("FAULTMARK_MARKERS", markers, "auto|fill"),
     CHOICE("FAULTMARK_WORDS", words, "auto|copy"),
     CHOICE("FAULTMARK_ADDRESSES", addresses, "auto|buffers"),
+    CHOICE("FAULTMARK_VENDOR_BINARY", vendor_binary, "auto|on|off"),
     CHOICE("FAULTMARK_DRED", dred, "auto|on|off"),
     CHOICE("FAULTMARK_PIX", pix, "auto|on|off"),
     NUMBER("FAULTMARK_AFTERMATH", aftermath_version, 0, UINT16_MAX),

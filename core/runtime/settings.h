@@ -40,6 +40,7 @@ typedef struct fmk_settings {
     uint32_t markers;       /* fmk_marker_choice */
     uint32_t words;         /* fmk_words_choice */
     uint32_t addresses;     /* fmk_addresses_choice */
+    uint32_t vendor_binary; /* fmk_switch */
     uint32_t dred;          /* fmk_switch */
     uint32_t pix;           /* fmk_switch */
     fmk_path aftermath_library;

@@ -1,6 +1,8 @@
 /* DRED and PIX events, from the mock's device to the report. */
 #include "tests/d3d12/engine.h"
 
+#include "core/report/diagnosis.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -286,6 +288,47 @@ static void address_zero_is_a_fault_only_if_dred_says_so(void **state)
     assert_true(engine_says("existing resource \"Tracked\""));
 }
 
+/* Tracks a buffer, and faults at an offset from it. */
+static const fmk_diagnosis *fault_near_buffer(uint64_t offset, bool is_freed, const void *existing)
+{
+    const D3D12_RESOURCE_DESC desc = fmk_com_buffer_desc(2048);
+    ID3D12Resource *buffer = mock_create_resource(&desc);
+    fmk_d3d12_track(engine.gpu, (ID3D12Object *)buffer, "TileLists");
+    submit_hanging_frame();
+    mock.fault.PageFaultVA = ID3D12Resource_GetGPUVirtualAddress(buffer) + offset;
+    mock.fault.pHeadExistingAllocationNode = existing;
+    if (is_freed) {
+        ID3D12Resource_Release(buffer);
+        mock.fault.pHeadRecentFreedAllocationNode = allocation(NULL, 34, buffer);
+    } else {
+        engine_own(buffer);
+    }
+    engine_hang();
+    return engine.verdict->fault.diagnosis;
+}
+
+static void tracked_resources_explain_the_address(void **state)
+{
+    engine_start(state, engine_desktop(13));
+    assert_int_equal(fault_near_buffer(4096, false, NULL)->kind, FMK_DIAGNOSIS_PAST_END);
+    assert_true(engine_says("2,048 bytes past the end of buffer \"TileLists\" (2,048 bytes)"));
+    engine_stop();
+
+    engine_start(state, engine_desktop(13));
+    const fmk_diagnosis *diagnosis = fault_near_buffer(16, true, NULL);
+    assert_int_equal(diagnosis->kind, FMK_DIAGNOSIS_USE_AFTER_FREE);
+    assert_int_equal(diagnosis->resource_count, 1);
+    assert_true(engine_says("at offset 16 of buffer \"TileLists\""));
+    assert_true(engine_says("Submission 1 was still pending then."));
+    engine_stop();
+
+    /* What DRED finds at the address outranks a tracked buffer that is only near it. */
+    engine_start(state, engine_desktop(13));
+    diagnosis = fault_near_buffer(4096, false, allocation(WIDE("Atlas"), 34, NULL));
+    assert_int_equal(diagnosis->kind, FMK_DIAGNOSIS_INSIDE);
+    assert_string_equal(diagnosis->resources[0].name, "Atlas");
+}
+
 static void enabling_too_late_is_said(void **state)
 {
     engine_options options = engine_desktop(13);
@@ -464,6 +507,7 @@ int main(void)
         ENGINE_TEST(nulls_cost_only_what_they_hide),
         ENGINE_TEST(a_wrapped_history_is_not_indexed),
         ENGINE_TEST(cyclic_lists_end),
+        ENGINE_TEST(tracked_resources_explain_the_address),
         ENGINE_TEST(address_zero_is_a_fault_only_if_dred_says_so),
         ENGINE_TEST(enabling_too_late_is_said),
         ENGINE_TEST(dred_has_a_switch),

@@ -284,6 +284,12 @@ static VkResult create_pipelines(sim_device *device, VkPipelineCache cache, uint
     return VK_SUCCESS;
 }
 
+static VkResult allocate_sets(sim_device *device, const VkDescriptorSetAllocateInfo *info,
+                              void **out)
+{
+    return create_pipelines(device, VK_NULL_HANDLE, info->descriptorSetCount, NULL, NULL, out);
+}
+
 static VkResult create_swapchain(sim_device *device, const void *info, const void *allocator,
                                  void **out)
 {
@@ -327,6 +333,14 @@ const sim_entry sim_object_entries[] = {
     SIM_ENTRY(vkCreateComputePipelines, create_pipelines, SIM_CORE),
     SIM_ENTRY(vkCreateGraphicsPipelines, create_pipelines, SIM_CORE),
     SIM_ENTRY(vkDestroyPipeline, succeed, SIM_CORE),
+    SIM_ENTRY(vkCreateBufferView, create_handle, SIM_CORE),
+    SIM_ENTRY(vkDestroyBufferView, succeed, SIM_CORE),
+    SIM_ENTRY(vkCreateDescriptorPool, create_handle, SIM_CORE),
+    SIM_ENTRY(vkResetDescriptorPool, succeed, SIM_CORE),
+    SIM_ENTRY(vkAllocateDescriptorSets, allocate_sets, SIM_CORE),
+    SIM_ENTRY(vkUpdateDescriptorSets, succeed, SIM_CORE),
+    SIM_ENTRY(vkCreateDescriptorUpdateTemplate, create_handle, SIM_CORE),
+    SIM_ENTRY(vkUpdateDescriptorSetWithTemplate, succeed, SIM_CORE),
     SIM_ENTRY(vkCreateSwapchainKHR, create_swapchain, SIM_EXT_SWAPCHAIN),
     SIM_ENTRY(vkDestroySwapchainKHR, succeed, SIM_EXT_SWAPCHAIN),
     SIM_ENTRY(vkSetDebugUtilsObjectNameEXT, succeed, SIM_EXT_DEBUG_UTILS),

@@ -32,3 +32,7 @@ fmk_target(faultmark-bench-scopes)
 target_link_libraries(faultmark-bench-scopes PRIVATE fmk_bench fmk_vk fmk_d3d12_mock)
 add_dependencies(faultmark-bench-cpu faultmark-bench-scopes)
 add_dependencies(faultmark-bench-scopes fmk_null_driver)
+
+add_executable(faultmark-bench-addresses addresses_main.c)
+fmk_target(faultmark-bench-addresses)
+target_link_libraries(faultmark-bench-addresses PRIVATE fmk_bench fmk_vk)

@@ -14,6 +14,7 @@ add_executable(faultmark
     binaries.c
     doctor.c
     doctor_text.c
+    extract.c
     html/page.c
     html/report.c
     html/rows.c
@@ -21,6 +22,7 @@ add_executable(faultmark
     input.c
     json_callers.c
     json_commands.c
+    json_fault.c
     json_report.c
     layer.c
     main.c

@@ -21,6 +21,7 @@ typedef struct cli_command {
 
 extern const cli_command cli_run;
 extern const cli_command cli_report;
+extern const cli_command cli_extract;
 extern const cli_command cli_triage;
 extern const cli_command cli_doctor;
 

@@ -5,6 +5,7 @@
 #include "core/report/outline.h"
 #include "core/report/text.h"
 #include "tools/faultmark/cli.h"
+#include "tools/faultmark/json_fault.h"
 
 enum {
     SCHEMA_VERSION = 1
@@ -32,19 +33,6 @@ static const char *trigger_name(uint32_t trigger)
         [FMK_TRIGGER_UNKNOWN] = "unknown", [FMK_TRIGGER_LOG] = "log",
     };
     return trigger < FMK_COUNT(names) ? names[trigger] : "unknown";
-}
-
-static json_t *fault(const fmk_fault *from)
-{
-    if (!from->present) {
-        return json_null();
-    }
-    json_t *value = json_object();
-    json_object_set_new(value, "address", json_from_hex(from->address));
-    json_object_set_new(value, "precision_bytes", json_from_u64(from->precision_bytes));
-    json_object_set_new(value, "access", json_string(fmk_access_name(from->access)));
-    json_object_set_new(value, "resources", json_array());
-    return value;
 }
 
 json_t *json_wait(const fmk_verdict *verdict, const fmk_wait *from)
@@ -194,7 +182,8 @@ void json_report_write(const fmk_verdict *verdict, const json_log *log, bool all
     json_document_member(&document, "summary", summary(verdict));
     json_document_member(&document, "trigger",
                          json_string(trigger_name(verdict->incident->run.trigger)));
-    json_document_member(&document, "fault", fault(&verdict->fault));
+    json_document_member(&document, "fault", json_fault(verdict));
+    json_document_member(&document, "driver", json_driver_findings(verdict->incident));
     json_document_member(&document, "reasons",
                          sentences(verdict->reasons.items, FMK_LENGTH(verdict->reasons)));
     json_document_member(&document, "notes",
