@@ -124,7 +124,7 @@ void fmk_vk_request_binding_reports(fmk_vk_request *request, fmk_vk_device *devi
     }
     /* The validation layer stops printing once it sees any messenger. It also hands out handles of
      * its own, which the driver's reports would not match. */
-    if (instance->validation_is_below) {
+    if (fmk_vk_validation_is_loaded()) {
         fmk_device_note(device->core, FMK_LOG_INFO,
                         "Address binding reports are off, since listening to them would silence "
                         "the validation layer.");

@@ -43,10 +43,6 @@ static void load(fmk_vk_instance *instance, const VkInstanceCreateInfo *info)
     LOAD(DestroyDebugUtilsMessengerEXT, "");
     LOAD(CreateDebugReportCallbackEXT, "");
     LOAD(DestroyDebugReportCallbackEXT, "");
-    /* No driver has this function, but the loader offers an application a stub of it. */
-    instance->validation_is_below =
-        instance->is_layer ? function_of(instance, "CreateValidationCache", "EXT") != NULL
-                           : fmk_vk_validation_is_loaded();
     const char *const *names = info->ppEnabledExtensionNames;
     const uint32_t count = info->enabledExtensionCount;
     if (instance->api_version >= VK_API_VERSION_1_1) {

@@ -24,7 +24,6 @@ typedef struct fmk_vk_instance {
     uint32_t api_version;
     bool can_import; /* it has what VK_KHR_external_memory needs */
     bool is_layer;
-    bool validation_is_below;
     bool has_debug_utils;
     bool hides_debug_utils; /* only we enabled it */
     fmk_vk_binding_reports binding_reports;

@@ -102,8 +102,8 @@ static void the_buffer_that_was_given_outranks_a_nearer_one(void **state)
     start(&test, FMK_ADDRESSES_REPORTED);
     add(&test, "TileLists", (fmk_range){.base = ARM_BASE, .size_bytes = 2048});
     add(&test, "Bystander", (fmk_range){.base = ARM_FAULT - 8192, .size_bytes = 4096});
-    assert_contains(EVIDENCE(finish(&test, ARM_FAULT, 1, ARM_BASE + 64)),
-                    "also 4,096 bytes past the end of buffer \"Bystander\"");
+    const char *evidence = evidence_of(finish(&test, ARM_FAULT, 1, ARM_BASE + 64));
+    assert_contains(evidence, "also 4,096 bytes past the end of buffer \"Bystander\"");
     expect(&test, FMK_DIAGNOSIS_PAST_END, "\"TileLists\"", 2);
 
     start(&test, FMK_ADDRESSES_REPORTED);
@@ -118,7 +118,7 @@ static void a_far_neighbour_is_not_blamed_where_ranges_are_missing(void **state)
     scene test;
     start(&test, FMK_ADDRESSES_OF_BUFFERS);
     add(&test, "TileLists", (fmk_range){.base = ARM_BASE, .size_bytes = 2048});
-    const char *evidence = EVIDENCE(finish(&test, ARM_FAULT, 1, 0));
+    const char *evidence = evidence_of(finish(&test, ARM_FAULT, 1, 0));
     assert_contains(evidence, "7,997,952 bytes past the end of buffer \"TileLists\"");
     assert_contains(evidence, "another resource may lie there");
     expect(&test, FMK_DIAGNOSIS_UNKNOWN, "is in no known resource", 1);
@@ -152,7 +152,7 @@ static void an_address_that_was_reused_means_its_owner_at_the_submit(void **stat
         range.freed_ns = 0;
         range.bound_ns = AFTER_NS + 1;
         add(&test, "New", range);
-        const char *evidence = EVIDENCE(finish(&test, 0x700010, 1, is_pushed ? 0x700000 : 0));
+        const char *evidence = evidence_of(finish(&test, 0x700010, 1, is_pushed ? 0x700000 : 0));
         assert_contains(evidence, "was still pending then");
         assert_contains(evidence, "also at offset 16 of buffer \"New\"");
         expect(&test, FMK_DIAGNOSIS_USE_AFTER_FREE, "offset 16 of buffer \"Old\"", is_pushed + 1);
@@ -239,7 +239,7 @@ static void memory_freed_under_a_buffer_with_and_without_reports(void **state)
         assert_int_equal(diagnosis->kind, FMK_DIAGNOSIS_USE_AFTER_FREE);
         assert_int_equal(diagnosis->is_complete, reports);
         assert_contains(diagnosis->phrase, "buffer \"Lights\" (512 bytes), whose memory was freed");
-        assert_contains(EVIDENCE(diagnosis), "which was given it, was still pending");
+        assert_contains(evidence_of(diagnosis), "which was given it, was still pending");
         harness_close(&test);
     }
 }
@@ -258,7 +258,7 @@ static void a_late_write_is_traced_to_finished_work(void **state)
     const fmk_diagnosis *diagnosis =
         lose_at(&test, list, script_dispatch(list), SIM_HANG, lights.address + 4096);
     assert_int_equal(diagnosis->kind, FMK_DIAGNOSIS_PAST_END);
-    assert_contains(EVIDENCE(diagnosis), "vkCmdDispatch in Writer was, which had just finished");
+    assert_contains(evidence_of(diagnosis), "vkCmdDispatch in Writer was, which had just finished");
     harness_close(&test);
 }
 

@@ -58,6 +58,10 @@ static inline const char *joined(const char *const *sentences, uint32_t count)
 
 #define REASONS(verdict) joined((verdict)->reasons.items, FMK_LENGTH((verdict)->reasons))
 #define NOTES(verdict) joined((verdict)->notes.items, FMK_LENGTH((verdict)->notes))
-#define EVIDENCE(diagnosis) joined((diagnosis)->evidence, (diagnosis)->evidence_count)
+
+static inline const char *evidence_of(const fmk_diagnosis *diagnosis)
+{
+    return joined(diagnosis->evidence, diagnosis->evidence_count);
+}
 
 #endif

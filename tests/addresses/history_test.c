@@ -151,7 +151,7 @@ static void lookups_match_a_brute_force_model(void **state)
     harness test;
     harness_open(&test, *state, FMK_PRECISION_LIGHT, (sim_config){0});
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-        sim_random random = {seed};
+        sim_random random = {.seed = seed};
         model truth = {0};
         fmk_addresses_forget_device(fmk_device_addresses(core_of(&test)), core_of(&test)->index);
         for (uint32_t step = 1; step <= CHANGES; step++) {
@@ -295,7 +295,10 @@ static void debug_utils_stay_hidden_if_only_we_enabled_them(void **state)
     harness_init(&test, *state, (fmk_config){0});
     test.gpu = sim_create(&(sim_config){.binding_report = true});
     const PFN_vkGetInstanceProcAddr get = fmk_vk_intercept(sim_get_instance_proc_addr);
-    const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO};
+    const VkApplicationInfo app = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                   .apiVersion = VK_API_VERSION_1_1};
+    const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                       .pApplicationInfo = &app};
     VkInstance instance;
     SCRIPT_MUST(((PFN_vkCreateInstance)get(NULL, "vkCreateInstance"))(&info, NULL, &instance));
     assert_true(fmk_vk_instance_of(instance)->has_debug_utils);
