@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <uthash.h>
+#include <utlist.h>
 
 #include "tests/rig/rig.h"
 
@@ -19,6 +20,72 @@ typedef struct range {
 
 static pthread_mutex_t ranges_lock = PTHREAD_MUTEX_INITIALIZER;
 static range *ranges;
+
+/* Like a driver, we call messengers ourselves. The loader would take a lock that it holds while a
+ * device is created. */
+typedef struct messenger {
+    VkDebugUtilsMessengerEXT handle;
+    VkDebugUtilsMessengerCreateInfoEXT info;
+    struct messenger *next;
+} messenger;
+
+static pthread_mutex_t messengers_lock = PTHREAD_MUTEX_INITIALIZER;
+static messenger *messengers;
+
+static VkResult create_messenger(VkInstance instance,
+                                 const VkDebugUtilsMessengerCreateInfoEXT *info,
+                                 const VkAllocationCallbacks *allocator,
+                                 VkDebugUtilsMessengerEXT *handle)
+{
+    messenger *added = malloc(sizeof *added);
+    const VkResult result =
+        added ? rig.next.CreateDebugUtilsMessengerEXT(instance, info, allocator, handle)
+              : VK_ERROR_OUT_OF_HOST_MEMORY;
+    if (result != VK_SUCCESS) {
+        free(added);
+        return result;
+    }
+    *added = (messenger){.handle = *handle, .info = *info};
+    pthread_mutex_lock(&messengers_lock);
+    LL_PREPEND(messengers, added);
+    pthread_mutex_unlock(&messengers_lock);
+    return result;
+}
+
+static void destroy_messenger(VkInstance instance, VkDebugUtilsMessengerEXT handle,
+                              const VkAllocationCallbacks *allocator)
+{
+    messenger *found;
+    pthread_mutex_lock(&messengers_lock);
+    LL_SEARCH_SCALAR(messengers, found, handle, handle);
+    if (found) {
+        LL_DELETE(messengers, found);
+    }
+    pthread_mutex_unlock(&messengers_lock);
+    free(found);
+    rig.next.DestroyDebugUtilsMessengerEXT(instance, handle, allocator);
+}
+
+const rig_hook rig_messenger_hooks[] = {
+    RIG_HOOK(CreateDebugUtilsMessengerEXT, create_messenger),
+    RIG_HOOK(DestroyDebugUtilsMessengerEXT, destroy_messenger),
+    {0},
+};
+
+static void deliver(const VkDebugUtilsMessengerCallbackDataEXT *message)
+{
+    const VkDebugUtilsMessageSeverityFlagBitsEXT severity =
+        VK_DEBUG_UTILS_MESSAGE_SEVERITY_INFO_BIT_EXT;
+    const VkDebugUtilsMessageTypeFlagsEXT type =
+        VK_DEBUG_UTILS_MESSAGE_TYPE_DEVICE_ADDRESS_BINDING_BIT_EXT;
+    pthread_mutex_lock(&messengers_lock);
+    for (const messenger *to = messengers; to; to = to->next) {
+        if ((to->info.messageSeverity & severity) && (to->info.messageType & type)) {
+            to->info.pfnUserCallback(severity, type, message, to->info.pUserData);
+        }
+    }
+    pthread_mutex_unlock(&messengers_lock);
+}
 
 static void report(const range *bound, VkDeviceAddressBindingTypeEXT change)
 {
@@ -40,9 +107,7 @@ static void report(const range *bound, VkDeviceAddressBindingTypeEXT change)
         .objectCount = 1,
         .pObjects = &object,
     };
-    rig.next.SubmitDebugUtilsMessageEXT(rig.instance, VK_DEBUG_UTILS_MESSAGE_SEVERITY_INFO_BIT_EXT,
-                                        VK_DEBUG_UTILS_MESSAGE_TYPE_DEVICE_ADDRESS_BINDING_BIT_EXT,
-                                        &message);
+    deliver(&message);
 }
 
 static void add_range(range value)

@@ -158,8 +158,7 @@ static VkResult create_driver_device(VkPhysicalDevice physical_device, VkDeviceC
     rig.offers_fault = enables(&info, VK_EXT_DEVICE_FAULT_EXTENSION_NAME) && fault_features &&
                        fault_features->deviceFault;
     rig.reports_bindings = enables(&info, VK_EXT_DEVICE_ADDRESS_BINDING_REPORT_EXTENSION_NAME) &&
-                           binding_features && binding_features->reportAddressBinding &&
-                           rig.next.SubmitDebugUtilsMessageEXT;
+                           binding_features && binding_features->reportAddressBinding;
 
     const PFN_vkCreateDevice create =
         (PFN_vkCreateDevice)rig.next.GetInstanceProcAddr(rig.instance, "vkCreateDevice");
@@ -268,7 +267,12 @@ static PFN_vkVoidFunction get_instance_proc_addr(VkInstance instance, const char
         {0},
     };
     const PFN_vkVoidFunction hook = find_hook(hooks, name);
-    return hook || !instance ? hook : rig.next.GetInstanceProcAddr(instance, name);
+    if (hook || !instance) {
+        return hook;
+    }
+    const PFN_vkVoidFunction next = rig.next.GetInstanceProcAddr(instance, name);
+    const PFN_vkVoidFunction messenger_hook = find_hook(rig_messenger_hooks, name);
+    return next && messenger_hook ? messenger_hook : next;
 }
 
 __attribute__((visibility("default"))) VkResult

@@ -21,7 +21,8 @@
     X(EnumerateDeviceExtensionProperties) \
     X(GetPhysicalDeviceFeatures2) \
     X(GetPhysicalDeviceProperties) \
-    X(SubmitDebugUtilsMessageEXT)
+    X(CreateDebugUtilsMessengerEXT) \
+    X(DestroyDebugUtilsMessengerEXT)
 
 /* Objects that a stopped driver may be holding, or holding a lock for. */
 #define RIG_ABANDONED_TYPES(X) \
@@ -75,6 +76,7 @@ typedef struct rig_hook {
 
 extern const rig_hook rig_loss_hooks[];
 extern const rig_hook rig_binding_hooks[];
+extern const rig_hook rig_messenger_hooks[];
 
 /* Starts to catch faults, for a new device. */
 bool rig_catch_faults(void);
