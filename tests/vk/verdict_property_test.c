@@ -105,21 +105,18 @@ static bool is_within_bounds(const trial *self, const script_step *step)
     return proves_draws ? step->within_exact : step->within_exact_by_pass;
 }
 
-/* At light, the next marker after a finished command can lie behind a wait for an event. */
-static bool is_proven_behind_event(const trial *self, const fmk_command *command)
+/* At light, the marker that would prove a finished command can lie behind a wait for an event. */
+static bool is_proven_behind_event(const trial *self, const script_step *step,
+                                   const fmk_command *command)
 {
     const fmk_incident_recording *recording =
         self->verdict->executions.items[command->execution].recording;
-    bool after_command = false;
-    for (uint32_t i = 0; self->precision == FMK_PRECISION_LIGHT && i < recording->row.word_count;
+    bool waits = false;
+    for (uint32_t i = 0; i < recording->row.word_count;
          i += 1 + fmk_record_words(recording->words[i])) {
-        const fmk_record_type type = fmk_record_type_of(recording->words[i]);
-        after_command |= &recording->words[i] == command->record;
-        if (after_command && (type == FMK_RECORD_EVENT_WAIT || type > FMK_RECORD_MARKER_START)) {
-            return type == FMK_RECORD_EVENT_WAIT;
-        }
+        waits |= fmk_record_type_of(recording->words[i]) == FMK_RECORD_EVENT_WAIT;
     }
-    return false;
+    return waits && step->state == SIM_FINISHED && self->precision == FMK_PRECISION_LIGHT;
 }
 
 static void check_command(trial *self, lane_check *lane, const script_step *step,
@@ -138,7 +135,7 @@ static void check_command(trial *self, lane_check *lane, const script_step *step
     }
     if (command->state == FMK_STATE_SUSPECT && is_intact(self) && !lane->is_coarse &&
         !lane->was_overtaken && !is_within_bounds(self, step) &&
-        !is_proven_behind_event(self, command)) {
+        !is_proven_behind_event(self, step, command)) {
         fail_trial(self, "is a suspect beyond the bounds", step);
     }
     if (step->is_culprit) {
