@@ -34,10 +34,12 @@ add_library(fmk_vk STATIC
     submit.c
     sync_objects.c)
 fmk_library(fmk_vk vk)
+fmk_optimize_for_size(fmk_vk
+    "^(aftermath|context|creation|device|fault.*|gpu|instance|layer_.*|marker_setup|request).c")
 target_link_libraries(fmk_vk PUBLIC fmk_core $<BUILD_INTERFACE:fmk_vulkan_headers>)
 
 add_library(VkLayer_faultmark MODULE layer/layer.c)
-fmk_target(VkLayer_faultmark)
+fmk_shared_object(VkLayer_faultmark)
 target_link_libraries(VkLayer_faultmark PRIVATE fmk_vk fmk_header_libraries)
 
 # The manifest names the library by a relative path, so that an installed tree can be moved.
@@ -53,8 +55,6 @@ else()
     set(manifest_folder ${CMAKE_INSTALL_DATADIR}/vulkan/explicit_layer.d)
     file(RELATIVE_PATH layer_path ${CMAKE_INSTALL_FULL_DATADIR}/vulkan/explicit_layer.d
          ${CMAKE_INSTALL_FULL_LIBDIR}/libVkLayer_faultmark.so)
-    # The unwinder goes in, so that the layer needs only libc.
-    target_link_options(VkLayer_faultmark PRIVATE $<$<C_COMPILER_ID:GNU>:-static-libgcc>)
     target_link_options(VkLayer_faultmark PRIVATE
         LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/layer/exports.map)
 endif()

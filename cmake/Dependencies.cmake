@@ -3,7 +3,7 @@
 #   fmk_header_libraries     xxHash (inline), uthash and SPIRV-Headers
 #   fmk_vulkan_headers       from FAULTMARK_VULKAN_INCLUDE_DIR
 #   fmk_directx_headers      from FAULTMARK_DIRECTX_INCLUDE_DIR; for Windows, tests and benchmarks
-#   fmk_jansson, fmk_zlib    for the tools and the tests
+#   fmk_jansson              for the tools and the tests
 #   fmk_cmocka               for the tests
 
 option(FAULTMARK_LATEST_HEADERS "Get the newest Vulkan and DirectX headers, and use them" OFF)
@@ -83,7 +83,6 @@ endif()
 
 if(FAULTMARK_TOOLS OR FAULTMARK_TESTS)
     fmk_find_library(fmk_jansson jansson jansson.h)
-    fmk_find_library(fmk_zlib z zlib.h)
 endif()
 if(FAULTMARK_TESTS)
     fmk_find_library(fmk_cmocka cmocka cmocka.h)

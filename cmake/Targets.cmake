@@ -16,10 +16,38 @@ function(fmk_target target)
         target_compile_definitions(${target} PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
     endif()
     if(MSVC)
-        target_compile_options(${target} PRIVATE /W4 $<$<BOOL:${FAULTMARK_WERROR}>:/WX>)
+        target_compile_definitions(${target} PRIVATE _CRT_SECURE_NO_WARNINGS)
+        target_compile_options(${target} PRIVATE /W4 /utf-8 $<$<BOOL:${FAULTMARK_WERROR}>:/WX>
+            "$<$<C_COMPILER_ID:MSVC>:/experimental:c11atomics;/Zc:preprocessor>")
     else()
+        # Release gets -O2, which the tests measure, and which is far smaller than -O3. So does a
+        # build with no type: nobody wants an unoptimized recorder by accident.
         target_compile_options(${target} PRIVATE
-            -Wall -Wextra -Wconversion $<$<BOOL:${FAULTMARK_WERROR}>:-Werror>)
+            -Wall -Wextra -Wconversion $<$<BOOL:${FAULTMARK_WERROR}>:-Werror>
+            $<$<OR:$<CONFIG:Release>,$<CONFIG:>>:-O2>
+            # Lets a linker drop what is not called. In a Windows object they only add bulk.
+            "$<$<NOT:$<BOOL:${WIN32}>>:-ffunction-sections;-fdata-sections>")
+    endif()
+endfunction()
+
+# fmk_optimize_for_size(target regex)
+# For the target's sources that match: those that run at start-up or after a loss, not in a frame.
+function(fmk_optimize_for_size target regex)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX ${regex})
+    if(NOT MSVC)
+        set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
+    endif()
+endfunction()
+
+# A shared object that we ship. It holds only what its exports reach, and needs only libc.
+function(fmk_shared_object target)
+    fmk_target(${target})
+    if(NOT WIN32)
+        target_link_options(${target} PRIVATE LINKER:--gc-sections LINKER:-Bsymbolic
+            $<$<C_COMPILER_ID:GNU>:-static-libgcc>
+            # Newer devices have 16 KiB pages.
+            $<$<PLATFORM_ID:Android>:LINKER:-z,max-page-size=16384>)
     endif()
 endfunction()
 

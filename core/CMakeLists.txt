@@ -11,6 +11,7 @@ else()
 endif()
 target_link_libraries(fmk_os PUBLIC ${system_libraries} PRIVATE fmk_header_libraries)
 fmk_target(fmk_os)
+fmk_optimize_for_size(fmk_os "files|privacy|common")
 
 # Reading and judging: all that a program needs to open dumps.
 add_library(fmk_report STATIC
@@ -57,6 +58,7 @@ add_library(fmk_report STATIC
     report/verdict.c
     report/waits.c)
 fmk_library(fmk_report report)
+fmk_optimize_for_size(fmk_report "^(dump|report)/")
 target_compile_definitions(fmk_report PRIVATE FMK_PROJECT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fmk_report PUBLIC ${system_libraries})
 
@@ -94,6 +96,7 @@ add_library(fmk_core STATIC
     runtime/shaders.c
     runtime/watchdog.c)
 fmk_library(fmk_core core)
+fmk_optimize_for_size(fmk_core "^runtime/|/(binary|snapshot).c")
 target_link_libraries(fmk_core PUBLIC fmk_report)
 
 add_subdirectory(spirv)
