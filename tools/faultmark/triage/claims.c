@@ -123,8 +123,35 @@ static triage_change find_change(const triage *all, const triage_bucket *bucket)
     return before ? TRIAGE_GONE : TRIAGE_NEW;
 }
 
+/* ---- One place, two causes ---- */
+
+/* A driver that does not explain its losses would otherwise hide a part of each bug. */
+static void link_places(triage *all)
+{
+    triage_bucket *explained = NULL;
+    for (int is_unknown = 0; is_unknown <= 1; is_unknown++) {
+        for (triage_bucket *bucket = all->buckets; bucket; bucket = bucket->hh.next) {
+            if ((bucket->cause == FMK_CAUSE_UNKNOWN) != is_unknown ||
+                bucket->cause == FMK_CAUSE_PROCESS_DIED || !bucket->example.command) {
+                continue;
+            }
+            const char *place = strrchr(bucket->signature, ':');
+            const unsigned length = (unsigned)strlen(place);
+            triage_bucket *found = NULL;
+            HASH_FIND(by_place, explained, place, length, found);
+            if (is_unknown) {
+                bucket->same_place = found;
+            } else if (!found) {
+                HASH_ADD_KEYPTR(by_place, explained, place, length, bucket);
+            }
+        }
+    }
+    HASH_CLEAR(by_place, explained);
+}
+
 void triage_make_claims(triage *all)
 {
+    link_places(all);
     for (triage_bucket *bucket = all->buckets; bucket; bucket = bucket->hh.next) {
         find_confinement(all, bucket);
         if (all->comparison.builds[TRIAGE_AFTER]) {

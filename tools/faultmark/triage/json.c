@@ -105,6 +105,8 @@ json_t *triage_json_bucket(const triage *all, const triage_bucket *from)
     json_object_set_new(object, "first_build", text_of(from->first_build));
     json_object_set_new(object, "last_build", text_of(from->last_build));
     json_object_set_new(object, "confined", confinements(from));
+    json_object_set_new(object, "same_place_as",
+                        json_from_text(from->same_place ? from->same_place->signature : NULL));
     json_object_set_new(object, "change", change(all, from));
     json_object_set_new(object, "example",
                         json_pack("{soso}", "path", json_from_text(example->path), "line",

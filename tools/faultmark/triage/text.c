@@ -178,6 +178,10 @@ void triage_text_bucket(fmk_page *page, const triage *all, const triage_bucket *
 
     fmk_page_field(page, "Bucket");
     fmk_page_printf(page, "%s\n", bucket->signature);
+    if (bucket->same_place) {
+        fmk_page_field(page, "See also");
+        fmk_page_printf(page, "%s, which is in the same place\n", bucket->same_place->signature);
+    }
     fmk_page_field(page, "Example");
     put_path(page, bucket->example.path);
     if (bucket->example.line) {

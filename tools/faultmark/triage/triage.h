@@ -103,7 +103,10 @@ typedef struct triage_bucket {
     const triage_value *last_build;
     triage_confinement confined[TRIAGE_FACET_COUNT]; /* only vendor and driver are examined */
     triage_change change;
+    /* For a bucket of unknown cause: the largest with a GPU failure in the same place, or null. */
+    const struct triage_bucket *same_place;
     triage_example example;
+    UT_hash_handle by_place;
     UT_hash_handle hh; /* `hh.next` is the next bucket in the order of the list */
 } triage_bucket;
 
