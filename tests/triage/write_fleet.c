@@ -74,16 +74,22 @@ static uint32_t driver_of(uint32_t machine)
     return machine / SIM_PERSONALITY_COUNT % DRIVERS;
 }
 
-static sim_config gpu_of(uint32_t machine, uint64_t seed)
+static sim_config gpu_of(const crash *planned, uint64_t seed)
 {
+    const uint32_t machine = planned->machine;
+    /* Only the driver can name these causes, and after VK_ERROR_UNKNOWN it may not be asked. */
+    const game_ending ending = planned->bug->ending;
+    const bool needs_query = ending == GAME_FAULT || ending == GAME_OUT_OF_MEMORY;
     return (sim_config){
         .seed = seed,
         .personality = (sim_personality)(machine % SIM_PERSONALITY_COUNT),
         .driver_version =
             (550 + 5 * driver_of(machine) + 20 * (machine % SIM_PERSONALITY_COUNT / 2)) << 22,
         .no_memory_import = machine % 7 == 0,
-        .unknown_error = machine % 11 == 0,
+        .unknown_error = machine % 11 == 0 && !needs_query,
         .binding_report = machine % 2 == 0,
+        .also_checkpoints = machine % 4 == 1,
+        .unknown_driver = machine % (2 * SIM_PERSONALITY_COUNT) == SIM_TILER_MARKERS,
         .device_fault = true};
 }
 
@@ -143,7 +149,7 @@ static void launch(harness *run, const char *home, crash *planned)
                  (fmk_config){.app = "Game",
                               .build = builds[planned->build],
                               .precision = exact ? FMK_PRECISION_EXACT : FMK_PRECISION_LIGHT});
-    harness_add_gpu(run, gpu_of(planned->machine, sim_random_bits(&planned->random)));
+    harness_add_gpu(run, gpu_of(planned, sim_random_bits(&planned->random)));
 }
 
 static void play(harness *run, const fleet *all, crash *planned)
