@@ -394,10 +394,8 @@ static void choose(inquiry *self)
 static const fmk_fault_resource *blamed_resource(const fmk_diagnosis *diagnosis,
                                                  const fmk_range *range)
 {
-    const fmk_fault_resource *first = &diagnosis->resources[0];
-    const bool names_one =
-        diagnosis->kind != FMK_DIAGNOSIS_UNKNOWN && diagnosis->kind != FMK_DIAGNOSIS_NEAR_NULL;
-    for (uint32_t i = 0; names_one && i < diagnosis->resource_count; i++) {
+    const fmk_fault_resource *first = fmk_blamed_resource(diagnosis);
+    for (uint32_t i = 0; first && i < diagnosis->resource_count; i++) {
         const fmk_fault_resource *resource = &diagnosis->resources[i];
         if (resource->range == range &&
             (resource == first || resource->relation <= FMK_RELATION_OVERLAPS)) {

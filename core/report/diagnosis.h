@@ -85,6 +85,15 @@ uint64_t fmk_window_gap(fmk_window window, const fmk_range *range);
 /* Sets the fault's diagnosis, and puts first the suspects that were given its resource. */
 void fmk_diagnose(fmk_verdict *verdict);
 
+/* The resource that a diagnosis speaks of, or null. It accepts null. */
+static inline const fmk_fault_resource *fmk_blamed_resource(const fmk_diagnosis *diagnosis)
+{
+    const bool names_one = diagnosis && diagnosis->resource_count &&
+                           diagnosis->kind != FMK_DIAGNOSIS_UNKNOWN &&
+                           diagnosis->kind != FMK_DIAGNOSIS_NEAR_NULL;
+    return names_one ? diagnosis->resources : NULL;
+}
+
 /* ---- touches.c ---- */
 
 typedef FMK_ARRAY(fmk_touch) fmk_touches;

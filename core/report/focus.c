@@ -3,6 +3,7 @@
 
 #include "core/base/label.h"
 #include "core/report/command.h"
+#include "core/report/diagnosis.h"
 #include "core/report/outline.h"
 #include "core/report/shaders.h"
 #include "core/report/timeline.h"
@@ -79,6 +80,13 @@ void fmk_focus_choose(const fmk_verdict *verdict, uint8_t *interests)
 {
     for (uint32_t i = 0; i < FMK_LENGTH(verdict->lanes); i++) {
         choose_in_lane(verdict, &verdict->lanes.items[i], interests);
+    }
+    /* Work that was given the faulting resource is taken, however far from the suspects it is. */
+    const fmk_fault_resource *resource = fmk_blamed_resource(verdict->fault.diagnosis);
+    for (uint32_t i = 0; resource && i < resource->touch_count && i < FMK_MAX_TOUCHES; i++) {
+        if (!resource->touches[i].is_left_over) {
+            interests[resource->touches[i].command] = FMK_INTEREST_FOCUS;
+        }
     }
 }
 

@@ -11,6 +11,7 @@
 #include "core/base/hash.h"
 #include "core/base/label.h"
 #include "core/report/command.h"
+#include "core/report/diagnosis.h"
 #include "core/report/shaders.h"
 
 /* Changes whenever the same incident would get another hash. */
@@ -48,6 +49,18 @@ static uint32_t precedence_of(const fmk_verdict *verdict, const fmk_command *com
     const bool is_filler = fmk_command_is_filler(command);
     return (uint32_t)is_elsewhere << 24 | (uint32_t)was_moving << 22 | (uint32_t)is_filler << 20 |
            kind << 16 | lane;
+}
+
+/* A write can fault after its command has finished, and the suspects are then whatever came next.
+ * Null if a suspect was given the faulting resource, or nothing was. */
+static const fmk_command *find_late_culprit(const fmk_verdict *verdict)
+{
+    const fmk_fault_resource *resource = fmk_blamed_resource(verdict->fault.diagnosis);
+    if (!resource || !resource->touch_count || resource->touches[0].is_left_over) {
+        return NULL;
+    }
+    const fmk_command *command = &verdict->commands.items[resource->touches[0].command];
+    return command->state == FMK_STATE_SUSPECT ? NULL : command;
 }
 
 static const fmk_command *choose_anchor(const fmk_verdict *verdict)
@@ -155,9 +168,9 @@ static uint64_t mix_work(uint64_t hash, const fmk_verdict *verdict, stretch work
     return mix(hash, is_known ? identity : fmk_label_of(fmk_command_name(work.first)).pattern);
 }
 
-static uint64_t sign_suspects(const fmk_verdict *verdict)
+static uint64_t sign_work(const fmk_verdict *verdict, const fmk_command *anchor)
 {
-    const stretch work = stretch_around(verdict, choose_anchor(verdict));
+    const stretch work = stretch_around(verdict, anchor);
     const uint32_t scope = scope_around(verdict, work);
     const uint64_t place = mix_path(work.first->pass != FMK_NONE, verdict, scope);
     return mix_work(place, verdict, work, scope != FMK_NONE);
@@ -196,8 +209,13 @@ static uint64_t sign_waits(const fmk_verdict *verdict)
 void fmk_sign_verdict(fmk_verdict *verdict)
 {
     uint64_t hash = 0;
-    if (FMK_LENGTH(verdict->suspects)) {
-        hash = sign_suspects(verdict);
+    const fmk_command *anchor = find_late_culprit(verdict);
+    const fmk_fault_resource *resource = fmk_blamed_resource(verdict->fault.diagnosis);
+    anchor = anchor ? anchor : choose_anchor(verdict);
+    if (anchor) {
+        hash = sign_work(verdict, anchor);
+    } else if (resource) {
+        hash = fmk_label_of(resource->name).pattern;
     } else if (verdict->cause == FMK_CAUSE_BLOCKED) {
         hash = sign_waits(verdict);
     }

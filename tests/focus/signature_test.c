@@ -114,6 +114,51 @@ static void one_bug_has_one_signature(void **folder)
     }
 }
 
+/* Only the guilty pass is given the buffer. The fault surfaces in it, later, or on an idle GPU. */
+static void fault_late(harness *run, uint32_t seed)
+{
+    harness_add_gpu(run, (sim_config){.seed = seed, .device_fault = true});
+    script_device *device = script_add_device(run->app, NULL);
+    const VkBufferDeviceAddressInfo buffer = {VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, NULL,
+                                              device->buffer.handle};
+    const VkDeviceFaultAddressInfoEXT address = {
+        VK_DEVICE_FAULT_ADDRESS_TYPE_WRITE_INVALID_EXT,
+        device->vk.GetBufferDeviceAddress(device->handle, &buffer) + seed, 1};
+    sim_set_fault(run->gpu, &(sim_fault){.addresses = &address, .address_count = 1});
+    script_list *list = script_open(device, SIM_GRAPHICS);
+    for (uint32_t pass = 0; pass < BUGS; pass++) {
+        script_begin_label(list, passes[pass]);
+        const uint32_t id = script_action(list, pass ? SCRIPT_DISPATCH : SCRIPT_COPY, 0);
+        if (pass == 0) {
+            sim_fail(run->gpu, SIM_LATE_FAULT, id, 0);
+        }
+        script_end_label(list);
+        script_barrier(list, STAGE(ALL_COMMANDS), STAGE(ALL_COMMANDS));
+    }
+    script_run(list);
+    script_wait_idle(device);
+    harness_close_app(run);
+}
+
+static void a_late_fault_is_signed_by_who_had_the_buffer(void **folder)
+{
+    fmk_line first = {""};
+    uint32_t places = 0;
+    harness run;
+    harness_init(&run, *folder, (fmk_config){0});
+    for (uint32_t seed = 0; seed < 40; seed++) {
+        fault_late(&run, seed);
+        const fmk_verdict *verdict = harness_verdict(&run);
+        if (seed == 0) {
+            snprintf(first.text, sizeof first.text, "%s", verdict->signature);
+        }
+        assert_string_equal(verdict->signature, first.text);
+        places |= 1U << (FMK_LENGTH(verdict->suspects) ? verdict->suspects.items[0].command : BUGS);
+    }
+    assert_true(places & (places - 1)); /* it did surface in several places */
+    harness_close(&run);
+}
+
 int main(void)
 {
     /* Each dump is synced, which on a disk would take most of the time. */
@@ -121,6 +166,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_in_labels_do_not_count),
         TEST_IN_FOLDER(one_bug_has_one_signature),
+        TEST_IN_FOLDER(a_late_fault_is_signed_by_who_had_the_buffer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
