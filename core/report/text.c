@@ -12,7 +12,6 @@
 /* What keeps the verdict on one screen. */
 enum {
     SHOWN_SUSPECTS = 3,
-    TABULAR_SUSPECTS = 10,
     SHOWN_PLACES = 2,
     SHOWN_SHADERS = 3,
     SHOWN_SENTENCES = 3,
@@ -97,9 +96,7 @@ static void put_suspects(fmk_page *page)
         return;
     }
 
-    /* The page that takes a table has a tree for the rest. */
-    const uint32_t most = page->options->tabular ? FMK_MIN(count, TABULAR_SUSPECTS) : count;
-    const uint32_t shown = fmk_page_shown(page, most, SHOWN_SUSPECTS);
+    const uint32_t shown = fmk_page_shown(page, count, SHOWN_SUSPECTS);
     for (uint32_t i = 0; i < shown; i++) {
         fmk_page_field(page, i ? "" : label);
         if (count > 1) {

@@ -13,6 +13,7 @@ enum {
     PATH_NAMES = 5,
     PATH_COLUMNS = 80,
     VALUE_COLUMN = 12,
+    TABULAR_ITEMS = 100, /* even of all: the page that takes a table has a tree for long lists */
 };
 
 void fmk_page_printf(fmk_page *page, const char *format, ...)
@@ -137,7 +138,8 @@ void fmk_page_count(fmk_page *page, uint64_t count, const char *noun)
 
 uint32_t fmk_page_shown(const fmk_page *page, uint32_t count, uint32_t room)
 {
-    return page->options->all ? count : FMK_MIN(count, room);
+    const uint32_t most = page->options->tabular ? TABULAR_ITEMS : count;
+    return FMK_MIN(count, page->options->all ? most : room);
 }
 
 static bool starts_character(uint8_t byte)

@@ -109,9 +109,8 @@ static void cycle(dump_builder *dump)
     dump_signal(dump, UPLOADS, 7);
 }
 
-static void hostile(dump_builder *dump)
+static void name_everything(dump_builder *dump, const char *text)
 {
-    const char *text = SCENE_HOSTILE_TEXT;
     const char *const keys[] = {FMK_FACT_GPU, FMK_FACT_DRIVER, FMK_FACT_NOTICED_BY,
                                 FMK_FACT_APP, FMK_FACT_BUILD,  FMK_FACT_PROGRAM};
     for (size_t i = 0; i < FMK_COUNT(keys); i++) {
@@ -129,6 +128,23 @@ static void hostile(dump_builder *dump)
     dump_dispatch(dump, 1, 1, 1);
     dump_dispatch(dump, 2, 1, 1);
     dump_end(dump);
+    dump_submit(dump);
+}
+
+static void hostile(dump_builder *dump)
+{
+    name_everything(dump, SCENE_HOSTILE_TEXT);
+}
+
+/* It would leave each element of a page that holds text, and then run. */
+static void markup(dump_builder *dump)
+{
+    const char *text = "</script></title></pre><!--<img src=x onerror=alert(1)>&lt;\t\033[1m\377";
+    name_everything(dump, text);
+    add_timeline(dump, UPLOADS, text);
+    dump_queue(dump, FMK_QUEUE_COMPUTE);
+    dump_wait(dump, UPLOADS, 7);
+    add_scoped_pass(dump, text, 1, FMK_MARKER_MISSING);
     dump_submit(dump);
 }
 
@@ -209,6 +225,7 @@ static const struct {
     {"empty", FMK_TRIGGER_DEVICE_LOST, empty},
     {"cycle", FMK_TRIGGER_STALL, cycle},
     {"hostile", FMK_TRIGGER_STALL, hostile},
+    {"markup", FMK_TRIGGER_STALL, markup},
     {"unlabelled", FMK_TRIGGER_DEVICE_LOST, unlabelled},
     {"many_suspects", FMK_TRIGGER_STALL, many_suspects},
     {"many_scopes", FMK_TRIGGER_DEVICE_LOST, many_scopes},

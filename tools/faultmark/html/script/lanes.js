@@ -40,7 +40,7 @@ function fitChildren(rows, parent, focus, room) {
     children.map((child) => stretchOf(rows, child)),
     alike((stretch) => isFocus(stretch) || isScope(stretch)),
   );
-  for (const reach of [3, 2, 1, 0]) {
+  for (const reach of [2, 1, 0]) {
     if (stretches.length > room) {
       stretches = joinStretches(stretches, alike(isNear(reach)));
     }
@@ -55,12 +55,11 @@ function laneBlock(lane, stretch) {
   const name = siblings === 1 ? rows.name(first) : formatCount(rows.total(first, end), "command");
   const isCounted = siblings === 1 && rows.hasChildren(first);
   const label = `${name}, ${state.word}${isCounted ? ` (${rows.tally(first)})` : ""}`;
-  const target = lane.focus >= first && lane.focus < end && siblings > 1 ? lane.focus : first;
   return element(
-    `button.block.${state.name}`,
-    { type: "button", tabindex: -1, title: label, "aria-label": label, onclick: () => lane.reveal(target) },
+    `button.block.${state.name}${first === lane.focus ? ".focus" : ""}`,
+    { tabindex: -1, title: label, "aria-label": label, onclick: () => lane.reveal(first) },
     stateSign(),
-    element("span.name", name),
+    element("span.name", name, isCounted && element("span.count", formatNumber(rows.total(first)))),
   );
 }
 
@@ -72,18 +71,22 @@ function laneLevel(lane, parent, widthPx, level) {
       ? fitChildren(rows, parent, focus, widthPx / LANE_BLOCK_PX)
       : [stretchOf(rows, focus)];
   const holdsFocus = ({ first, end }) => focus >= first && focus < end;
-  const sizes = stretches.map(({ first, end }) => 4 + Math.log2(1 + rows.total(first, end)));
+  const sizes = stretches.map(({ first, end }) => 10 + Math.log2(1 + rows.total(first, end)));
   const sum = () => sizes.reduce((a, b) => a + b, 0);
   const focused = stretches.findIndex(holdsFocus);
   if (focused >= 0) {
-    sizes[focused] = Math.max(sizes[focused], (sum() - sizes[focused]) * (stretches.length > 5 ? 0.5 : 1));
+    /* Room for the levels below it. */
+    const levels = rows.depth[focus] - rows.depth[stretches[focused].first];
+    const share = Math.min(0.2 + 0.35 * levels, 1.4);
+    sizes[focused] = Math.max(sizes[focused], (sum() - sizes[focused]) * share);
   }
 
   return element("div.level", stretches.map((stretch, index) => {
     const ownPx = (widthPx * sizes[index]) / sum();
     const isScope = stretch.siblings === 1 && rows.hasChildren(stretch.first);
-    const hasRoom = ownPx >= LANE_BLOCK_PX && level + 1 < LANE_LEVELS;
-    const opens = isScope && (index === focused || hasRoom);
+    const hasRoom = ownPx >= 2 * LANE_BLOCK_PX && level + 1 < LANE_LEVELS;
+    const hasScopes = () => rows.children(stretch.first).some((child) => rows.hasChildren(child));
+    const opens = isScope && (index === focused || (hasRoom && hasScopes()));
     const column = element(
       "div.stack",
       laneBlock(lane, stretch),
@@ -98,7 +101,7 @@ function laneLevel(lane, parent, widthPx, level) {
 function moveInLane(event) {
   const blocks = [...event.currentTarget.querySelectorAll(".block")];
   const at = blocks.indexOf(event.target);
-  const moves = { ArrowLeft: at - 1, ArrowUp: at - 1, ArrowRight: at + 1, ArrowDown: at + 1, Home: 0, End: blocks.length - 1 };
+  const moves = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: blocks.length - 1 };
   const next = blocks[moves[event.key]];
   if (next) {
     event.preventDefault();
@@ -126,9 +129,14 @@ function laneView(rows, queue, { blocked }, reveal) {
 }
 
 function lanesView(report, rows, reveal) {
+  const isDrawn = (queue, index) => rows.hasChildren(queue) || report.queues[index].blocked;
+  const lane = (queue, index) => laneView(rows, queue, report.queues[index], reveal);
+  const idle = rows.queues.filter((queue, index) => !isDrawn(queue, index));
+  const idleNames = idle.map((queue) => rows.name(queue)).join(", ");
   return section(
     "Queues",
     element("p.legend", report.states.map(stateBadge)),
-    rows.queues.map((queue, index) => laneView(rows, queue, report.queues[index], reveal)),
+    rows.queues.map((queue, index) => isDrawn(queue, index) && lane(queue, index)),
+    idleNames && element("p.lane.quiet", `No commands: ${idleNames}`),
   );
 }

@@ -14,7 +14,7 @@ function showReport(parent, report, headingTag) {
     commands && lanesView(report, rows, reveal),
     memoryView(report.fault),
     commands && commands.card,
-    section("Context", null, fieldList(parseFields(report.context))),
+    contextView(report),
   ]);
   if (commands) {
     commands.start();

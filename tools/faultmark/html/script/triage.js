@@ -20,18 +20,28 @@ function meter(fraction) {
 
 function bucketCell(bucket) {
   const confined = bucket.confined.map(({ by, value }) => element("span.tag.warning", `only on ${by} ${value}`));
+  const detail = bucket.error ?? (bucket.pipeline && `pipeline "${bucket.pipeline}"`);
+  const [place, ...rest] = bucket.summary.split(/(?=: )/);
   return [
-    element("a", { href: `#bucket-${bucket.number}` }, bucket.summary),
-    element("div.tags", bucket.pipeline && element("code.quiet", bucket.pipeline), confined),
+    element("a", { href: `#bucket-${bucket.number}` }, element("strong", place), withCode(rest.join(""))),
+    element("div.tags", detail && element("span.quiet", detail), confined),
   ];
 }
 
 function changeCell({ change }) {
-  const side = ({ rate, count }) => (rate === null ? formatNumber(count) : `${+(100 * rate).toPrecision(2)}%`);
-  const unit = change.after.rate === null ? "reports" : "of runs";
+  if (change.status === "in_neither") {
+    return element("span.quiet", CHANGES.in_neither);
+  }
+  const { before, after } = change;
+  let [unit, side] = ["reports", ({ count }) => formatNumber(count)];
+  if (after.rate !== null) {
+    [unit, side] = ["of runs", ({ rate }) => `${Number((100 * rate).toPrecision(2))}%`];
+  } else if (before.anonymous + after.anonymous === 0) {
+    [unit, side] = ["machines", ({ machines }) => formatNumber(machines)];
+  }
   return [
     element(`span.tag.${change.status}`, CHANGES[change.status]),
-    element("div.quiet", `${side(change.before)} \u2192 ${side(change.after)} ${unit}`),
+    element("div.quiet", `${side(before)} \u2192 ${side(after)} ${unit}`),
   ];
 }
 
@@ -47,7 +57,7 @@ function bucketColumns({ buckets, comparison }) {
     style,
     isNumber: true,
     key: (bucket) => bucket[name],
-    cell: (bucket) => [formatNumber(bucket[name]), name === "count" && meter(bucket.count / most)],
+    cell: (bucket) => [bucket[name] ? formatNumber(bucket[name]) : "unknown", name === "count" && meter(bucket.count / most)],
   });
   return [
     { title: "#", style: "rank", key: (bucket) => bucket.number, cell: (bucket) => `${bucket.number}` },
@@ -141,7 +151,7 @@ function splitView(bucket, facet) {
 function showBucket(parent, bucket) {
   const drawn = Object.values(FACETS);
   const fields = parseFields(bucket.text).filter(({ label }) => !drawn.includes(label));
-  const heading = element("h1", { tabindex: -1 }, `${bucket.number}. ${bucket.summary}`);
+  const heading = element("h1", { tabindex: -1 }, `${bucket.number}. `, withCode(bucket.summary));
   const example = readData(`example-${bucket.number}`);
   const missing =
     example === null

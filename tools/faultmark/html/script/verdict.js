@@ -13,10 +13,17 @@ function parseFields(text) {
   return fields;
 }
 
-/* Calls, addresses, hashes and source lines are easier to read and to copy as code. */
+/* These are easier to read and to copy as code. */
+const CODE_PATTERNS = [
+  /vk[A-Z]\w+(?:\([^)]*\))?/, /* a call */
+  /0x[0-9a-f]+/,
+  /(?:\d+:\w+:)?(?:[0-9a-f]{8}){1,2}/, /* a hash or a signature */
+  /[\w./-]+\.\w+:\d+/, /* a source line */
+];
+const CODE = new RegExp(`(?<![\\w./-])(${CODE_PATTERNS.map(({ source }) => source).join("|")})(?!\\w)`);
+
 function withCode(sentence) {
-  const code = /(\bvk[A-Z]\w+(?:\([^)]*\))?|\b0x[0-9a-f]+\b|\b(?=\d*[a-f])[0-9a-f]{8,16}\b|\b[\w.-]+\.\w+:\d+\b)/;
-  return sentence.split(code).map((part, index) => (index % 2 ? element("code", part) : part));
+  return sentence.split(CODE).map((part, index) => (index % 2 ? element("code", part) : part));
 }
 
 function fieldList(fields) {
@@ -54,5 +61,18 @@ function verdictView(report, headingTag) {
     ),
     fields,
     report.next && nextStep(report.next),
+  );
+}
+
+/* The raw facts repeat much of the rest, so they start folded. */
+function contextView(report) {
+  const fields = parseFields(report.context);
+  const facts = fields.find(({ label }) => label === "Facts");
+  const list = facts && element("ul", facts.values.map((fact) => element("li", withCode(fact))));
+  return section(
+    "Context",
+    null,
+    fieldList(fields.filter((field) => field !== facts)),
+    facts && element("details", element("summary", formatCount(facts.values.length, "fact")), list),
   );
 }
