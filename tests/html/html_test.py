@@ -225,7 +225,7 @@ class Triage(PageTest):
 
     def test_each_incident_of_a_log_is_its_own_example_and_markup_stays_text(self):
         (self.folder / "notes.txt").write_text("no incident\n")
-        paths = [SCENES / "markup.fmk", LOGS / "amdgpu.log", "notes.txt"]
+        paths = [SCENES / "markup.fmk", LOGS / "mali.log", "notes.txt"]
         buckets = parse_json(self.tool("triage", "--json", *paths).stdout, "triage")["buckets"]
         self.assertGreater(len(buckets), 2)
         self.open("triage", *paths, width=PHONE_PX)
