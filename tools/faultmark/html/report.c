@@ -1,6 +1,7 @@
 /* The data of a report's page. */
 #include "core/os/modules.h"
 #include "tools/faultmark/html/html.h"
+#include "tools/faultmark/json_fault.h"
 #include "tools/faultmark/json_report.h"
 
 static json_t *words(const fmk_verdict *verdict, const fmk_text_options *options,
@@ -57,7 +58,7 @@ json_t *html_report(const fmk_verdict *verdict, const char *path)
     json_object_set_new(value, "notes", words(verdict, &full, fmk_text_notes));
     json_object_set_new(value, "context", words(verdict, &full, fmk_text_context));
     json_object_set_new(value, "next", words(verdict, &brief, fmk_text_next_command));
-    json_object_set_new(value, "fault", json_null());
+    json_object_set_new(value, "fault", html_make_visible(json_fault(verdict)));
     json_object_set_new(value, "waits", waits(verdict));
     json_object_set_new(value, "queues", queues(verdict));
     json_object_set_new(value, "states", states());

@@ -1,16 +1,35 @@
 /* Lays out the text report's own fields, and the verdict that opens a page. */
 
+/* A line of a shader's source, such as ">  17 | tiles[i] = 0;", where ">" marks the blamed one. */
+const SOURCE_LINE = /^ *(?<blame>>?) *(?<number>\d+) \| ?(?<code>.*)$/;
+
 /* A line is a label, a tab and a value. One without a label continues the field above. */
 function parseFields(text) {
   const fields = [];
-  for (const line of text.split("\n").filter((line) => line.includes("\t"))) {
+  for (const line of text.split("\n")) {
     const [label, value] = line.split("\t");
-    if (label || fields.length === 0) {
-      fields.push({ label, values: [] });
+    if (value !== undefined) {
+      if (label || fields.length === 0) {
+        fields.push({ label, values: [], source: [] });
+      }
+      fields.at(-1).values.push(value);
+    } else if (SOURCE_LINE.test(line)) {
+      fields.at(-1).source.push(line.match(SOURCE_LINE).groups);
     }
-    fields.at(-1).values.push(value);
   }
   return fields;
+}
+
+function sourceListing(lines) {
+  const line = ({ blame, number, code }) =>
+    element(
+      blame ? "div.suspect" : "div",
+      { "aria-current": blame && "location" },
+      stateSign(),
+      element("span.number", number),
+      element("code", code),
+    );
+  return element("dd.listing", lines.map(line));
 }
 
 /* These are easier to read and to copy as code. */
@@ -28,7 +47,8 @@ function withCode(sentence) {
 
 function fieldList(fields) {
   const value = (text) => element(text.startsWith(" ") ? "dd.aside" : "dd", withCode(text.trim()));
-  const field = ({ label, values }) => element("div", element("dt", label), values.map(value));
+  const field = ({ label, values, source = [] }) =>
+    element("div", element("dt", label), values.map(value), source.length > 0 && sourceListing(source));
   return element("dl.fields", fields.map(field));
 }
 
