@@ -12,6 +12,7 @@ from faultmark_tool import ToolTest, parse_json
 
 BUILD = Path(sys.argv.pop(1))
 ToolTest.faultmark = BUILD / "bin" / "faultmark"
+DEMO = BUILD / "bin" / "faultmark-demo"
 LOGS = Path(__file__).resolve().parents[1] / "logs" / "samples"
 MARKUP = r"</script></title></pre><!--<img src=x onerror=alert(1)>&lt;\x09\x1b[1m\xff"
 PHONE_PX = 360
@@ -87,7 +88,7 @@ class Report(PageTest):
         self.assertEqual(self.selected(), "vkCmdDispatch(120, 68, 1)")
         self.assertEqual(browser.texts(".item .badge"),
                          ["running"] * 2 + ["done"] * 2 + ["running"] * 3 + ["queued"] * 2)
-        self.assertEqual(browser.texts(".block.finished"), ["Shadows412", "GBuffer1,980"])
+        self.assertEqual(browser.texts(".block.finished"), ["Shadows", "GBuffer"])
 
     def test_folding(self):
         self.open_scene("fault")
@@ -190,6 +191,36 @@ class Report(PageTest):
         shutil.copy(SCENES / "markup.fmk", self.folder)
         self.open("report", "markup.fmk")
         self.assertEqual(self.text("pre"), self.tool("report", "markup.fmk").stdout)
+
+
+class Demo(PageTest):
+    """Real dumps: the demo on lavapipe, with the fault rig."""
+
+    def open_crash(self, *arguments, **window):
+        rig = {"VK_INSTANCE_LAYERS": "VK_LAYER_FAULTMARK_rig", "VK_ADD_LAYER_PATH": str(BUILD / "rig")}
+        self.tool("run", *arguments, status=3, variables=rig)
+        (dump,) = self.dumps()
+        self.open("report", dump, **window)
+
+    def extent(self, selector):
+        return browser.evaluate(f"""{{
+            const box = document.querySelector(".memory .subject {selector}").getBoundingClientRect();
+            [box.left, box.right];
+        }}""")
+
+    def test_an_overrun_is_drawn_past_its_buffer_and_has_its_stack(self):
+        self.open_crash("--stacks", DEMO)
+        self.assertEqual(self.text(".subject strong"), 'buffer "TileLists"')
+        self.assertIn(self.text(".subject .relation").replace("its", "the"), self.text(".verdict"))
+        self.assertLess(self.extent(".bar")[1], self.extent(".strike")[0])
+        self.assertRegex(self.text(".details"), r"frame\.c:\d+, in record_cull_tiles.*called from")
+
+    def test_a_use_after_free_is_drawn_inside_its_buffer(self):
+        self.open_crash(DEMO, "--bug", "use-after-free", width=PHONE_PX)
+        self.assertEqual(self.text(".subject .tag"), "freed")
+        left, right = self.extent(".bar.freed")
+        self.assertTrue(left <= self.extent(".strike")[0] < right)
+        self.expect_no_overflow()
 
 
 class Triage(PageTest):

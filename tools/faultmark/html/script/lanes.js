@@ -4,6 +4,7 @@
  * logarithm of a count, and blocks that would be too narrow to read are joined. */
 
 const LANE_LEVELS = 5;
+const LANE_PX = 1000; /* about; in a narrow window a lane scrolls */
 const LANE_BLOCK_PX = 84;
 
 /* A stretch is a run of siblings: its first row, the row after its last, and their number. */
@@ -59,7 +60,7 @@ function laneBlock(lane, stretch) {
     `button.block.${state.name}${first === lane.focus ? ".focus" : ""}`,
     { tabindex: -1, title: label, "aria-label": label, onclick: () => lane.reveal(first) },
     stateSign(),
-    element("span.name", name, isCounted && element("span.count", formatNumber(rows.total(first)))),
+    element("span.name", name),
   );
 }
 
@@ -112,11 +113,10 @@ function moveInLane(event) {
 
 function laneView(rows, queue, { blocked }, reveal) {
   const lane = { rows, reveal, focus: rows.focusOf(queue) };
-  const widthPx = Math.min(document.documentElement.clientWidth, 1160) - 80;
   const blocks = element(
     "div.blocks",
     { role: "toolbar", "aria-label": rows.name(queue), onkeydown: moveInLane },
-    laneLevel(lane, queue, widthPx, 0),
+    laneLevel(lane, queue, LANE_PX, 0),
   );
   blocks.querySelector(".block")?.setAttribute("tabindex", 0);
   const title = element(
@@ -126,6 +126,14 @@ function laneView(rows, queue, { blocked }, reveal) {
     element("span.quiet", rows.tally(queue)),
   );
   return element("div.lane", title, rows.hasChildren(queue) && blocks);
+}
+
+/* Call it once the lanes are in the document. */
+function scrollLanesToFocus(parent) {
+  for (const focus of parent.querySelectorAll(".block.focus")) {
+    const blocks = focus.closest(".blocks");
+    blocks.scrollLeft = focus.offsetLeft + (focus.offsetWidth - blocks.clientWidth) / 2;
+  }
 }
 
 function lanesView(report, rows, reveal) {

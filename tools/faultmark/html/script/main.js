@@ -29,7 +29,7 @@ function start() {
   const banner = element(
     "header.banner",
     element("span.brand", "Faultmark"),
-    element("span.quiet", triage ? "triage" : element("code", report.signature)),
+    element("span.quiet.name", triage ? "triage" : element("code", report.signature)),
     themeButton(),
   );
   document.body.append(banner, main);

@@ -28,34 +28,32 @@ function relationWords({ relation, distance_bytes, offset_bytes }) {
     case "before_start":
       return `${formatCount(BigInt(distance_bytes), "byte")} before its start`;
     case "inside":
-      return `at offset ${formatNumber(offset_bytes)}`;
+      return `inside it, at offset ${formatNumber(offset_bytes)}`;
     default:
-      return "may be inside";
+      return "perhaps inside it";
   }
 }
 
 function resourceRow(resource, axis, fault) {
-  const { first, end } = resource;
-  const bar = element(
-    resource.freed ? "div.bar.freed" : "div.bar",
-    { title: `${hex(first)} to ${hex(end)}` },
-    element("span", resource.freed && "freed, ", formatCount(end - first, "byte")),
-  );
+  const { first, end, freed } = resource;
+  const name = `${resource.kind} ${resource.name ? `"${resource.name}"` : resource.handle}`;
   const gap =
     (resource.relation === "past_end" && [end, fault.address]) ||
     (resource.relation === "before_start" && [fault.address, first]);
   const label = element(
     "div.label",
-    element("strong", `${resource.kind} `, resource.name ? `"${resource.name}"` : resource.handle),
-    element("span.quiet", element("code", hex(first)), `; fault ${relationWords(resource)}`),
+    element("span", element("strong", name), freed && [" ", element("span.tag.alarm", "freed")]),
+    element("span.quiet", `${formatCount(end - first, "byte")} at `, element("code", hex(first))),
   );
+  const bar = element(freed ? "div.bar.freed" : "div.bar", { title: `${hex(first)} to ${hex(end)}` });
   const track = element(
     "div.track",
+    gap && spanning(element("div.gap"), axis, ...gap),
     spanning(bar, axis, first, end),
-    resource.isSubject && gap && spanning(element("div.gap"), axis, ...gap),
     spanning(element("div.strike"), axis, fault.first, fault.end),
   );
-  return element(resource.isSubject ? "li.subject" : "li", label, track);
+  const relation = element("div.relation", relationWords(resource));
+  return element(resource.isSubject ? "li.subject" : "li", label, track, relation);
 }
 
 function faultRow(fault, axis) {
@@ -63,7 +61,7 @@ function faultRow(fault, axis) {
   const percent = axis(fault.first);
   flag.style.left = `${percent}%`;
   flag.style.transform = `translateX(-${percent}%)`;
-  return element("li.top", element("div.label"), element("div.track", flag));
+  return element("li.top", element("div.label"), element("div.track", flag), element("div.relation", "The fault is"));
 }
 
 function memoryView(data) {

@@ -18,5 +18,6 @@ function showReport(parent, report, headingTag) {
   ]);
   if (commands) {
     commands.start();
+    scrollLanesToFocus(parent);
   }
 }

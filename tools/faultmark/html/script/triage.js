@@ -35,13 +35,13 @@ function changeCell({ change }) {
   const { before, after } = change;
   let [unit, side] = ["reports", ({ count }) => formatNumber(count)];
   if (after.rate !== null) {
-    [unit, side] = ["of runs", ({ rate }) => `${Number((100 * rate).toPrecision(2))}%`];
+    [unit, side] = ["runs", ({ rate }) => `${Number((100 * rate).toPrecision(2))}%`];
   } else if (before.anonymous + after.anonymous === 0) {
     [unit, side] = ["machines", ({ machines }) => formatNumber(machines)];
   }
   return [
     element(`span.tag.${change.status}`, CHANGES[change.status]),
-    element("div.quiet", `${side(before)} \u2192 ${side(after)} ${unit}`),
+    element("div.quiet", `${unit}: ${side(before)} \u2192 ${side(after)}`),
   ];
 }
 
