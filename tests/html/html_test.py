@@ -165,7 +165,7 @@ class Report(PageTest):
     def test_markup_stays_text(self):
         self.open_scene("markup")
         browser.click("button", "Show in full")
-        for selector in (".verdict dd", ".block", ".item", ".details dd", ".node", ".context dd"):
+        for selector in (".verdict dd", ".block", ".item", ".details dd", ".node", ".memory", ".context dd"):
             self.assertIn(MARKUP[:-4], "".join(browser.texts(selector)), selector)
         self.assertEqual(browser.texts("img"), [])
 

@@ -141,6 +141,12 @@ static void markup(dump_builder *dump)
 {
     const char *text = "</script></title></pre><!--<img src=x onerror=alert(1)>&lt;\t\033[1m\377";
     name_everything(dump, text);
+    const fmk_range buffer = {
+        .kind = FMK_OBJECT_BUFFER, .handle = 2, .base = 1 << 24, .size_bytes = 64};
+    dump_object(dump, (fmk_object_state){.kind = buffer.kind, .handle = buffer.handle}, text, "");
+    fmk_dump_write_range(&dump->writer, &buffer);
+    dump_fault(dump, buffer.base + 8, FMK_ACCESS_READ);
+
     add_timeline(dump, UPLOADS, text);
     dump_queue(dump, FMK_QUEUE_COMPUTE);
     dump_wait(dump, UPLOADS, 7);

@@ -82,20 +82,23 @@ function laneLevel(lane, parent, widthPx, level) {
     sizes[focused] = Math.max(sizes[focused], (sum() - sizes[focused]) * share);
   }
 
-  return element("div.level", stretches.map((stretch, index) => {
-    const ownPx = (widthPx * sizes[index]) / sum();
-    const isScope = stretch.siblings === 1 && rows.hasChildren(stretch.first);
-    const hasRoom = ownPx >= 2 * LANE_BLOCK_PX && level + 1 < LANE_LEVELS;
-    const hasScopes = () => rows.children(stretch.first).some((child) => rows.hasChildren(child));
-    const opens = isScope && (index === focused || (hasRoom && hasScopes()));
-    const column = element(
-      "div.stack",
-      laneBlock(lane, stretch),
-      opens && laneLevel(lane, stretch.first, ownPx, level + 1),
-    );
-    column.style.flexGrow = sizes[index];
-    return column;
-  }));
+  return element(
+    "div.level",
+    stretches.map((stretch, index) => {
+      const ownPx = (widthPx * sizes[index]) / sum();
+      const isScope = stretch.siblings === 1 && rows.hasChildren(stretch.first);
+      const hasRoom = ownPx >= 2 * LANE_BLOCK_PX && level + 1 < LANE_LEVELS;
+      const hasScopes = () => rows.children(stretch.first).some((child) => rows.hasChildren(child));
+      const opens = isScope && (index === focused || (hasRoom && hasScopes()));
+      const column = element(
+        "div.stack",
+        laneBlock(lane, stretch),
+        opens && laneLevel(lane, stretch.first, ownPx, level + 1),
+      );
+      column.style.flexGrow = sizes[index];
+      return column;
+    }),
+  );
 }
 
 /* A lane is one stop for Tab, and arrows move within it. */
@@ -132,7 +135,7 @@ function laneView(rows, queue, { blocked }, reveal) {
 function scrollLanesToFocus(parent) {
   for (const focus of parent.querySelectorAll(".block.focus")) {
     const blocks = focus.closest(".blocks");
-    blocks.scrollLeft = focus.offsetLeft + (focus.offsetWidth - blocks.clientWidth) / 2;
+    blocks.scrollLeft = focus.offsetLeft - blocks.clientWidth / 3;
   }
 }
 

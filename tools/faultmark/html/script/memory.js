@@ -45,7 +45,9 @@ function resourceRow(resource, axis, fault) {
     element("span", element("strong", name), freed && [" ", element("span.tag.alarm", "freed")]),
     element("span.quiet", `${formatCount(end - first, "byte")} at `, element("code", hex(first))),
   );
-  const bar = element(freed ? "div.bar.freed" : "div.bar", { title: `${hex(first)} to ${hex(end)}` });
+  const bar = element(freed ? "div.bar.freed" : "div.bar", {
+    title: `${hex(first)} to ${hex(end)}`,
+  });
   const track = element(
     "div.track",
     gap && spanning(element("div.gap"), axis, ...gap),
@@ -57,11 +59,20 @@ function resourceRow(resource, axis, fault) {
 }
 
 function faultRow(fault, axis) {
-  const flag = element("span.flag", `${fault.access === "unknown" ? "fault" : fault.access} at `, hex(fault.address));
+  const flag = element(
+    "span.flag",
+    `${fault.access === "unknown" ? "fault" : fault.access} at `,
+    hex(fault.address),
+  );
   const percent = axis(fault.first);
   flag.style.left = `${percent}%`;
   flag.style.transform = `translateX(-${percent}%)`;
-  return element("li.top", element("div.label"), element("div.track", flag), element("div.relation", "The fault is"));
+  return element(
+    "li.top",
+    element("div.label"),
+    element("div.track", flag),
+    element("div.relation", "The fault is"),
+  );
 }
 
 function memoryView(data) {
@@ -81,12 +92,24 @@ function memoryView(data) {
   const address = resources[0].first + BigInt(resources[0].offset_bytes);
   const precision = BigInt(data.precision_bytes) || 1n;
   const first = address - (address % precision);
-  const fault = { access: data.access, address, first, end: precision > 1n ? first + precision : first };
-  const axis = addressAxis([address, ...[fault, ...resources].flatMap(({ first, end }) => [first, end])]);
+  const fault = {
+    access: data.access,
+    address,
+    first,
+    end: precision > 1n ? first + precision : first,
+  };
+  const axis = addressAxis([
+    address,
+    ...[fault, ...resources].flatMap(({ first, end }) => [first, end]),
+  ]);
   resources.sort((a, b) => (a.first < b.first ? -1 : 1));
   return section(
     "Memory",
     element("p.quiet", "In address order, not to scale"),
-    element("ul", faultRow(fault, axis), resources.map((resource) => resourceRow(resource, axis, fault))),
+    element(
+      "ul",
+      faultRow(fault, axis),
+      resources.map((resource) => resourceRow(resource, axis, fault)),
+    ),
   );
 }

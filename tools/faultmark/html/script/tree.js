@@ -16,14 +16,18 @@ class CommandTree {
     this.words = "";
     this.items = element("div.items", { role: "none" });
     this.spacer = element("div.spacer", { role: "none" }, this.items);
-    this.node = element("div.tree", {
-      role: "tree",
-      tabindex: 0,
-      "aria-label": "Commands",
-      onscroll: () => this.draw(),
-      onkeydown: (event) => this.onKey(event),
-      onclick: (event) => this.onClick(event),
-    }, this.spacer);
+    this.node = element(
+      "div.tree",
+      {
+        role: "tree",
+        tabindex: 0,
+        "aria-label": "Commands",
+        onscroll: () => this.draw(),
+        onkeydown: (event) => this.onKey(event),
+        onclick: (event) => this.onClick(event),
+      },
+      this.spacer,
+    );
     this.node.style.setProperty("--row", `${ROW_PX}px`);
   }
 
@@ -59,7 +63,9 @@ class CommandTree {
   marked(text) {
     const at = this.words ? text.toLowerCase().indexOf(this.words.toLowerCase()) : -1;
     const end = at + this.words.length;
-    return at < 0 ? text : [text.slice(0, at), element("mark", text.slice(at, end)), text.slice(end)];
+    return at < 0
+      ? text
+      : [text.slice(0, at), element("mark", text.slice(at, end)), text.slice(end)];
   }
 
   item(row) {
@@ -80,7 +86,9 @@ class CommandTree {
       stateBadge(rows.stateOf(row)),
       element("span.twisty", { "aria-hidden": "true" }),
       element(isCommand ? "code.name" : "span.name", this.marked(rows.name(row))),
-      isCommand && rows.rank[row] > 0 && element("span.tag.alarm", `suspect ${formatNumber(rows.rank[row])}`),
+      isCommand &&
+        rows.rank[row] > 0 &&
+        element("span.tag.alarm", `suspect ${formatNumber(rows.rank[row])}`),
       element("span.quiet", isCommand ? this.marked(rows.bindingsOf(row)) : rows.tally(row)),
     );
     item.style.setProperty("--depth", Math.min(rows.depth[row], DEEPEST_INDENT));
@@ -159,7 +167,15 @@ class CommandTree {
 /* Everything about the selected row, uncut. */
 function rowDetails(rows, row) {
   const field = (label, ...values) => ({ label, values: values.filter(isPresent) });
-  const fields = [field("In", rows.ancestors(row).map((each) => rows.name(each)).join(" / "))];
+  const fields = [
+    field(
+      "In",
+      rows
+        .ancestors(row)
+        .map((each) => rows.name(each))
+        .join(" / "),
+    ),
+  ];
   if (rows.isCommand(row)) {
     const submission = rows.submission[row] > 0 && `${rows.submission[row]}`;
     const callers = parseFields(rows.texts[rows.callers[row]]).flatMap(({ values }) => values);
@@ -170,7 +186,9 @@ function rowDetails(rows, row) {
       field("Source", ...callers),
     );
   } else {
-    fields.push(field(rows.depth[row] ? "Scope" : "Queue", `${rows.name(row)} (${rows.tally(row)})`));
+    fields.push(
+      field(rows.depth[row] ? "Scope" : "Queue", `${rows.name(row)} (${rows.tally(row)})`),
+    );
   }
   return fieldList(fields.filter(({ values }) => values.length));
 }

@@ -10,7 +10,14 @@ const CHANGES = {
   gone: "gone",
   in_neither: "in neither",
 };
-const FACETS = { build: "Build", vendor: "Vendor", gpu: "GPU", driver: "Driver", api: "API", os: "OS" };
+const FACETS = {
+  build: "Build",
+  vendor: "Vendor",
+  gpu: "GPU",
+  driver: "Driver",
+  api: "API",
+  os: "OS",
+};
 
 function meter(fraction) {
   const bar = element("span.meter", { "aria-hidden": "true" });
@@ -19,11 +26,18 @@ function meter(fraction) {
 }
 
 function bucketCell(bucket) {
-  const confined = bucket.confined.map(({ by, value }) => element("span.tag.warning", `only on ${by} ${value}`));
+  const confined = bucket.confined.map(({ by, value }) =>
+    element("span.tag.warning", `only on ${by} ${value}`),
+  );
   const detail = bucket.error ?? (bucket.pipeline && `pipeline "${bucket.pipeline}"`);
   const [place, ...rest] = bucket.summary.split(/(?=: )/);
   return [
-    element("a", { href: `#bucket-${bucket.number}` }, element("strong", place), withCode(rest.join(""))),
+    element(
+      "a",
+      { href: `#bucket-${bucket.number}` },
+      element("strong", place),
+      withCode(rest.join("")),
+    ),
     element("div.tags", detail && element("span.quiet", detail), confined),
   ];
 }
@@ -57,10 +71,18 @@ function bucketColumns({ buckets, comparison }) {
     style,
     isNumber: true,
     key: (bucket) => bucket[name],
-    cell: (bucket) => [bucket[name] ? formatNumber(bucket[name]) : "unknown", name === "count" && meter(bucket.count / most)],
+    cell: (bucket) => [
+      bucket[name] ? formatNumber(bucket[name]) : "unknown",
+      name === "count" && meter(bucket.count / most),
+    ],
   });
   return [
-    { title: "#", style: "rank", key: (bucket) => bucket.number, cell: (bucket) => `${bucket.number}` },
+    {
+      title: "#",
+      style: "rank",
+      key: (bucket) => bucket.number,
+      cell: (bucket) => `${bucket.number}`,
+    },
     { title: "Bug", style: "bug", key: (bucket) => bucket.summary, cell: bucketCell },
     number("Reports", "count", "number"),
     number("Runs", "runs", "number.minor"),
@@ -83,7 +105,8 @@ function bucketTable(triage) {
   let room = BUCKETS_AT_ONCE;
 
   const draw = () => {
-    const cells = (bucket) => columns.map(({ style, cell }) => element(`td.${style}`, cell(bucket)));
+    const cells = (bucket) =>
+      columns.map(({ style, cell }) => element(`td.${style}`, cell(bucket)));
     body.replaceChildren(...sorted.slice(0, room).map((bucket) => element("tr", cells(bucket))));
     more.hidden = sorted.length <= room;
   };
@@ -102,16 +125,30 @@ function bucketTable(triage) {
     draw();
   };
   const headers = columns.map(({ title, style }, index) =>
-    element(`th.${style}`, { scope: "col" }, element("button", { type: "button", onclick: () => sortBy(index) }, title)));
+    element(
+      `th.${style}`,
+      { scope: "col" },
+      element("button", { type: "button", onclick: () => sortBy(index) }, title),
+    ),
+  );
 
   sortBy(0);
-  const table = element("table", { "aria-label": "Buckets" }, element("thead", element("tr", headers)), body);
+  const table = element(
+    "table",
+    { "aria-label": "Buckets" },
+    element("thead", element("tr", headers)),
+    body,
+  );
   return element("section.card.buckets", table, more);
 }
 
 function skippedView(skipped) {
   const list = skipped.map(([path, reason]) => `${path}: ${reason}`).join("\n");
-  return element("details.card", element("summary", `${formatCount(skipped.length, "file")} skipped`), element("pre", list));
+  return element(
+    "details.card",
+    element("summary", `${formatCount(skipped.length, "file")} skipped`),
+    element("pre", list),
+  );
 }
 
 function overview(triage) {
@@ -119,7 +156,14 @@ function overview(triage) {
   const [title, ...remarks] = triage.heading.trim().split("\n");
   return element(
     "div",
-    element("header.title", element("h1", title), element("p.quiet", remarks.filter((line) => /^\d/.test(line)))),
+    element(
+      "header.title",
+      element("h1", title),
+      element(
+        "p.quiet",
+        remarks.filter((line) => /^\d/.test(line)),
+      ),
+    ),
     triage.buckets.length > 0 && bucketTable(triage),
     triage.skipped.length > 0 && skippedView(triage.skipped),
   );
@@ -134,7 +178,11 @@ function splitView(bucket, facet) {
     element(
       "li",
       element("span.name", value ?? "unknown"),
-      element("span.quiet", formatNumber(count), machines > 0 && ` on ${formatCount(machines, "machine")}`),
+      element(
+        "span.quiet",
+        formatNumber(count),
+        machines > 0 && ` on ${formatCount(machines, "machine")}`,
+      ),
       meter(count / bucket.count),
     );
   /* Builds come oldest first, and the latest matter most. */
@@ -144,7 +192,12 @@ function splitView(bucket, facet) {
     "div.split",
     element("h3", FACETS[facet]),
     element("ul", items),
-    rest.length > 0 && element("details", element("summary", `${formatNumber(rest.length)} more`), element("ul", rest)),
+    rest.length > 0 &&
+      element(
+        "details",
+        element("summary", `${formatNumber(rest.length)} more`),
+        element("ul", rest),
+      ),
   );
 }
 
@@ -160,7 +213,14 @@ function showBucket(parent, bucket) {
   parent.replaceChildren(
     element("header.title", element("a", { href: "#" }, "\u2190 All buckets"), heading),
     element("section.card", { "aria-label": "Bucket" }, fieldList(fields)),
-    section("Who is hit", element("p.quiet", "In reports"), element("div.splits", Object.keys(FACETS).map((facet) => splitView(bucket, facet)))),
+    section(
+      "Who is hit",
+      element("p.quiet", "In reports"),
+      element(
+        "div.splits",
+        Object.keys(FACETS).map((facet) => splitView(bucket, facet)),
+      ),
+    ),
     element("h2.divider", "Example report"),
   );
   if (example) {

@@ -34,12 +34,14 @@ function sourceListing(lines) {
 
 /* These are easier to read and to copy as code. */
 const CODE_PATTERNS = [
-  /vk[A-Z]\w+(?:\([^)]*\))?/, /* a call */
+  /vk[A-Z]\w+(?:\([^)]*\))?/ /* a call */,
   /0x[0-9a-f]+/,
-  /(?:\d+:\w+:)?(?:[0-9a-f]{8}){1,2}/, /* a hash or a signature */
-  /[\w./-]+\.\w+:\d+/, /* a source line */
+  /(?:\d+:\w+:)?(?:[0-9a-f]{8}){1,2}/ /* a hash or a signature */,
+  /[\w./-]+\.\w+:\d+/ /* a source line */,
 ];
-const CODE = new RegExp(`(?<![\\w./-])(${CODE_PATTERNS.map(({ source }) => source).join("|")})(?!\\w)`);
+const CODE = new RegExp(
+  `(?<![\\w./-])(${CODE_PATTERNS.map(({ source }) => source).join("|")})(?!\\w)`,
+);
 
 function withCode(sentence) {
   return sentence.split(CODE).map((part, index) => (index % 2 ? element("code", part) : part));
@@ -48,7 +50,12 @@ function withCode(sentence) {
 function fieldList(fields) {
   const value = (text) => element(text.startsWith(" ") ? "dd.aside" : "dd", withCode(text.trim()));
   const field = ({ label, values, source = [] }) =>
-    element("div", element("dt", label), values.map(value), source.length > 0 && sourceListing(source));
+    element(
+      "div",
+      element("dt", label),
+      values.map(value),
+      source.length > 0 && sourceListing(source),
+    );
   return element("dl.fields", fields.map(field));
 }
 
@@ -59,13 +66,17 @@ function nextStep(command) {
 function verdictView(report, headingTag) {
   const fieldsOf = (verdict) => fieldList(parseFields(verdict + report.notes));
   let fields = fieldsOf(report.verdict);
-  const toggle = button("Show in full", () => {
-    const isFull = toggle.ariaPressed !== "true";
-    const replacement = fieldsOf(isFull ? report.full_verdict : report.verdict);
-    toggle.ariaPressed = isFull;
-    fields.replaceWith(replacement);
-    fields = replacement;
-  }, { "aria-pressed": "false" });
+  const toggle = button(
+    "Show in full",
+    () => {
+      const isFull = toggle.ariaPressed !== "true";
+      const replacement = fieldsOf(isFull ? report.full_verdict : report.verdict);
+      toggle.ariaPressed = isFull;
+      fields.replaceWith(replacement);
+      fields = replacement;
+    },
+    { "aria-pressed": "false" },
+  );
 
   return element(
     report.is_failure ? "section.card.verdict.failure" : "section.card.verdict",
@@ -88,7 +99,12 @@ function verdictView(report, headingTag) {
 function contextView(report) {
   const fields = parseFields(report.context);
   const facts = fields.find(({ label }) => label === "Facts");
-  const list = facts && element("ul", facts.values.map((fact) => element("li", withCode(fact))));
+  const list =
+    facts &&
+    element(
+      "ul",
+      facts.values.map((fact) => element("li", withCode(fact))),
+    );
   return section(
     "Context",
     null,

@@ -13,7 +13,11 @@ function waitNode(isAlarm, title, detail) {
 
 function waitedObject(wait, queueName) {
   const signal = wait.signal && `signal is on ${queueName(wait.signal.queue)}`;
-  const outcomes = { cycle: `a cycle: ${signal}`, behind_work: signal, unsignalled: "nothing signals it" };
+  const outcomes = {
+    cycle: `a cycle: ${signal}`,
+    behind_work: signal,
+    unsignalled: "nothing signals it",
+  };
   const name = `${wait.kind} ${wait.name ? `"${wait.name}"` : wait.handle}`;
   const value = "value" in wait ? ` at ${wait.reached}, needs ${wait.value}` : "";
   return waitNode(wait.outcome !== "behind_work", name + value, outcomes[wait.outcome]);
@@ -25,13 +29,26 @@ function waitArrows(waits, rowOf) {
     svgElement("line", { class: kind, x1, y1, x2, y2, "marker-end": "url(#arrowhead)" });
   const head = svgElement(
     "marker",
-    { id: "arrowhead", viewBox: "0 0 10 10", refX: 9, refY: 5, markerWidth: 6, markerHeight: 6, orient: "auto" },
+    {
+      id: "arrowhead",
+      viewBox: "0 0 10 10",
+      refX: 9,
+      refY: 5,
+      markerWidth: 6,
+      markerHeight: 6,
+      orient: "auto",
+    },
     svgElement("path", { d: "M0 0 L10 5 L0 10 z" }),
   );
-  return svgElement("svg", { "aria-hidden": "true" }, head, waits.map(({ queue, signal }) => [
-    arrow("waits", "3%", middle(queue) - 12, "97%", middle(queue) - 12),
-    signal && arrow("signals", "97%", middle(queue) + 8, "3%", middle(signal.queue) + 8),
-  ]));
+  return svgElement(
+    "svg",
+    { "aria-hidden": "true" },
+    head,
+    waits.map(({ queue, signal }) => [
+      arrow("waits", "3%", middle(queue) - 12, "97%", middle(queue) - 12),
+      signal && arrow("signals", "97%", middle(queue) + 8, "3%", middle(signal.queue) + 8),
+    ]),
+  );
 }
 
 function waitsView(report, rows) {
@@ -45,12 +62,26 @@ function waitsView(report, rows) {
 
   const pairs = queues.map((queue) => {
     const wait = waits.find((each) => each.queue === queue);
-    const detail = wait ? `submission ${wait.submission} waits for` : rows.tally(rows.queues[queue]);
+    const detail = wait
+      ? `submission ${wait.submission} waits for`
+      : rows.tally(rows.queues[queue]);
     const isBlocked = report.queues[queue].blocked;
-    return element("li", waitNode(isBlocked, queueName(queue), detail), wait && waitedObject(wait, queueName));
+    return element(
+      "li",
+      waitNode(isBlocked, queueName(queue), detail),
+      wait && waitedObject(wait, queueName),
+    );
   });
-  const graph = element("div.graph", element("ul", pairs), waitArrows(waits, (queue) => queues.indexOf(queue)));
+  const graph = element(
+    "div.graph",
+    element("ul", pairs),
+    waitArrows(waits, (queue) => queues.indexOf(queue)),
+  );
   graph.style.setProperty("--row", `${WAIT_ROW_PX}px`);
   const key = (kind, words) => element("span", element(`span.line.${kind}`), words);
-  return section("Wait graph", element("p.legend.quiet", key("waits", "waits for"), key("signals", "is to be signalled by")), graph);
+  return section(
+    "Wait graph",
+    element("p.legend.quiet", key("waits", "waits for"), key("signals", "is to be signalled by")),
+    graph,
+  );
 }
