@@ -5,9 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* With zero each allocation is a block of its own, whose end a sanitizer can guard. */
+#ifndef FMK_ARENA_BLOCK_BYTES
+#define FMK_ARENA_BLOCK_BYTES (16 * 1024)
+#endif
+
 enum {
-    FIRST_CAPACITY_BYTES = 256,
-    ARENA_BLOCK_BYTES = 16 * 1024,
+    FIRST_CAPACITY_BYTES = 256
 };
 
 struct fmk_arena_block {
@@ -85,7 +89,7 @@ void *fmk_arena_alloc(fmk_arena *arena, size_t size)
 
     struct fmk_arena_block *block = arena->blocks;
     if (!block || block->free_bytes < size) {
-        const size_t block_bytes = FMK_MAX(size, (size_t)ARENA_BLOCK_BYTES);
+        const size_t block_bytes = FMK_MAX(size, (size_t)FMK_ARENA_BLOCK_BYTES);
         block = calloc(1, sizeof *block + block_bytes);
         if (!block) {
             arena->failed = true;

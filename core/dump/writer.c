@@ -41,6 +41,12 @@ static void begin_row(fmk_dump_writer *writer, fmk_section_tag tag)
     }
 }
 
+void fmk_dump_write_section(fmk_dump_writer *writer, uint32_t tag, const void *payload, size_t size)
+{
+    begin_section(writer, (fmk_section_tag)tag);
+    fmk_buffer_append(&writer->file, payload, size);
+}
+
 void fmk_dump_write_run(fmk_dump_writer *writer, const fmk_run_state *run)
 {
     fmk_dump_header header = {.version = FMK_DUMP_VERSION};
@@ -48,20 +54,17 @@ void fmk_dump_write_run(fmk_dump_writer *writer, const fmk_run_state *run)
     fmk_buffer_append(&writer->file, &header, sizeof header);
     writer->has_header = true;
 
-    begin_section(writer, FMK_SECTION_RUN);
-    fmk_buffer_append(&writer->file, run, sizeof *run);
+    fmk_dump_write_section(writer, FMK_SECTION_RUN, run, sizeof *run);
 }
 
 void fmk_dump_write_device(fmk_dump_writer *writer, const fmk_device_state *device)
 {
-    begin_section(writer, FMK_SECTION_DEVICE);
-    fmk_buffer_append(&writer->file, device, sizeof *device);
+    fmk_dump_write_section(writer, FMK_SECTION_DEVICE, device, sizeof *device);
 }
 
 void fmk_dump_write_queue(fmk_dump_writer *writer, const fmk_queue_state *queue)
 {
-    begin_section(writer, FMK_SECTION_QUEUE);
-    fmk_buffer_append(&writer->file, queue, sizeof *queue);
+    fmk_dump_write_section(writer, FMK_SECTION_QUEUE, queue, sizeof *queue);
 }
 
 void fmk_dump_write_entry(fmk_dump_writer *writer, const fmk_entry *entry)

@@ -22,6 +22,10 @@ typedef struct fmk_dump_writer {
     const fmk_os_identity *hidden; /* who is taken out of findings' terminated texts, or null */
 } fmk_dump_writer;
 
+/* Starts a section of any kind with these bytes. */
+void fmk_dump_write_section(fmk_dump_writer *writer, uint32_t tag, const void *payload,
+                            size_t size);
+
 /* Starts a whole file. */
 void fmk_dump_write_run(fmk_dump_writer *writer, const fmk_run_state *run);
 void fmk_dump_write_device(fmk_dump_writer *writer, const fmk_device_state *device);

@@ -10,7 +10,8 @@ target_link_libraries(fmk_checkup PUBLIC fmk_cli_platform fmk_jansson fmk_vk fmk
 
 add_subdirectory(html)
 
-add_executable(faultmark
+# All but `main` is a library, so that the fuzz targets can run the subcommands.
+add_library(fmk_subcommands STATIC
     binaries.c
     doctor.c
     doctor_text.c
@@ -25,7 +26,6 @@ add_executable(faultmark
     json_fault.c
     json_report.c
     layer.c
-    main.c
     report.c
     run.c
     sentry.c
@@ -39,8 +39,9 @@ add_executable(faultmark
     triage/read.c
     triage/text.c
     triage/triage.c)
-fmk_target(faultmark)
-target_link_libraries(faultmark PRIVATE fmk_checkup fmk_cli_platform fmk_html_assets fmk_jansson fmk_logs)
+fmk_target(fmk_subcommands)
+target_link_libraries(fmk_subcommands
+    PUBLIC fmk_checkup fmk_cli_platform fmk_html_assets fmk_jansson fmk_logs)
 
 # Relative, so that an installation can move.
 set(manifest VkLayer_faultmark.json)
@@ -48,6 +49,9 @@ if(NOT WIN32)
     file(RELATIVE_PATH manifest ${CMAKE_INSTALL_FULL_BINDIR}
          ${CMAKE_INSTALL_FULL_DATADIR}/vulkan/explicit_layer.d/${manifest})
 endif()
-target_compile_definitions(faultmark PRIVATE FMK_MANIFEST_FROM_EXECUTABLE="${manifest}")
+target_compile_definitions(fmk_subcommands PRIVATE FMK_MANIFEST_FROM_EXECUTABLE="${manifest}")
 
+add_executable(faultmark main.c)
+fmk_target(faultmark)
+target_link_libraries(faultmark PRIVATE fmk_subcommands)
 install(TARGETS faultmark)
