@@ -56,7 +56,8 @@ static uint32_t precedence_of(const fmk_verdict *verdict, const fmk_command *com
 static const fmk_command *find_late_culprit(const fmk_verdict *verdict)
 {
     const fmk_fault_resource *resource = fmk_blamed_resource(verdict->fault.diagnosis);
-    if (!resource || !resource->touch_count || resource->touches[0].is_left_over) {
+    if (!resource || !verdict->commands.items || !resource->touch_count ||
+        resource->touches[0].is_left_over) {
         return NULL;
     }
     const fmk_command *command = &verdict->commands.items[resource->touches[0].command];
