@@ -52,16 +52,15 @@ static uint32_t precedence_of(const fmk_verdict *verdict, const fmk_command *com
 }
 
 /* A write can fault after its command has finished, and the suspects are then whatever came next.
- * Null if a suspect was given the faulting resource, or nothing was. */
-static const fmk_command *find_late_culprit(const fmk_verdict *verdict)
+ * FMK_NONE if a suspect was given the faulting resource, or nothing was. */
+static uint32_t find_late_culprit(const fmk_verdict *verdict)
 {
     const fmk_fault_resource *resource = fmk_blamed_resource(verdict->fault.diagnosis);
-    if (!resource || !verdict->commands.items || !resource->touch_count ||
-        resource->touches[0].is_left_over) {
-        return NULL;
+    if (!resource || !resource->touch_count || resource->touches[0].is_left_over) {
+        return FMK_NONE;
     }
-    const fmk_command *command = &verdict->commands.items[resource->touches[0].command];
-    return command->state == FMK_STATE_SUSPECT ? NULL : command;
+    const uint32_t command = resource->touches[0].command;
+    return verdict->commands.items[command].state == FMK_STATE_SUSPECT ? FMK_NONE : command;
 }
 
 static const fmk_command *choose_anchor(const fmk_verdict *verdict)
@@ -210,11 +209,12 @@ static uint64_t sign_waits(const fmk_verdict *verdict)
 void fmk_sign_verdict(fmk_verdict *verdict)
 {
     uint64_t hash = 0;
-    const fmk_command *anchor = find_late_culprit(verdict);
     const fmk_fault_resource *resource = fmk_blamed_resource(verdict->fault.diagnosis);
-    anchor = anchor ? anchor : choose_anchor(verdict);
-    if (anchor) {
-        hash = sign_work(verdict, anchor);
+    const uint32_t late_culprit = find_late_culprit(verdict);
+    if (late_culprit != FMK_NONE) {
+        hash = sign_work(verdict, &verdict->commands.items[late_culprit]);
+    } else if (FMK_LENGTH(verdict->suspects)) {
+        hash = sign_work(verdict, choose_anchor(verdict));
     } else if (resource) {
         hash = fmk_label_of(resource->name).pattern;
     } else if (verdict->cause == FMK_CAUSE_BLOCKED) {
