@@ -60,8 +60,8 @@ static void scopes_give_rationed_proof_without_barriers(void **state)
     engine_hang();
     assert_string_equal(engine_suspect(0).text, CULL_TILES);
     assert_int_equal(engine_count(FMK_STATE_FINISHED, "Frame 4/Geometry"), 1);
-    /* Start markers show that it had begun too. */
-    assert_int_equal(engine_count(FMK_STATE_SUSPECT, "Frame 4/Post"), 1);
+    /* It had begun too, but the proof before it is missing, so what is stuck comes earlier. */
+    assert_int_equal(engine_count(FMK_STATE_POSSIBLE, "Frame 4/Post"), 1);
 }
 
 static void exact_isolates_a_mark(void **state)

@@ -37,7 +37,8 @@ static void record_action(sim_list *list, const char *call, sim_stages stages, u
 {
     const bool draws = stages & SIM_DRAW_STAGES;
     const bool dispatches = stages & SIM_BIT(SIM_STAGE_COMPUTE);
-    if (draws && list->pass && !list->pass->has_color) {
+    /* Dynamic rendering has no attachments here. */
+    if (draws && !(list->pass && list->pass->has_color)) {
         stages &= ~SIM_BIT(SIM_STAGE_COLOR);
     }
     check_stages(list,
@@ -316,6 +317,8 @@ static void begin_pass2(sim_list *list, const VkRenderPassBeginInfo *info,
 static void begin_rendering(sim_list *list, const VkRenderingInfo *info)
 {
     sim_require_enabled(list->device, SIM_FEATURE_RENDERING, "vkCmdBeginRendering");
+    require(list, info->colorAttachmentCount == 0, "vkCmdBeginRendering",
+            "colour attachments are not simulated");
     enter_pass(list, NULL, info->flags);
 }
 

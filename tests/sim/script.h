@@ -67,7 +67,7 @@ typedef enum script_action_kind {
     SCRIPT_COPY
 } script_action_kind;
 
-/* None has attachments. All but the first have a slot for one, and so a colour stage. */
+/* None has attachments. The middle two have a slot for one, and so a colour stage. */
 typedef enum script_pass_kind {
     SCRIPT_PLAIN_PASS,      /* one subpass, no dependencies */
     SCRIPT_FENCED_PASS,     /* compute before it -> its vertex stage; its colour -> later compute */

@@ -38,11 +38,8 @@ void script_reallocate(script_list *list)
 
 void script_begin(script_list *list, VkCommandBufferUsageFlags usage, const script_list *inside)
 {
-    static const VkFormat unused = VK_FORMAT_UNDEFINED;
     VkCommandBufferInheritanceRenderingInfo rendering = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_RENDERING_INFO,
-        .colorAttachmentCount = 1,
-        .pColorAttachmentFormats = &unused,
         .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
     VkCommandBufferInheritanceInfo inheritance = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO};
@@ -134,7 +131,9 @@ uint32_t script_action(script_list *list, script_action_kind kind, uint32_t id)
         list->vk->CmdCopyBuffer(list->handle, buffer, buffer, 1, &region);
         break;
     }
-    const sim_stages absent = list->pass_kind == SCRIPT_PLAIN_PASS ? SIM_BIT(SIM_STAGE_COLOR) : 0;
+    const bool has_color =
+        list->pass_kind != SCRIPT_PLAIN_PASS && list->pass_kind != SCRIPT_DYNAMIC_PASS;
+    const sim_stages absent = !has_color ? SIM_BIT(SIM_STAGE_COLOR) : 0;
     add_step(
         list,
         (script_step){.kind = SCRIPT_STEP_ACTION, .id = id, .stages = kinds[kind].stages & ~absent},
@@ -226,14 +225,11 @@ void script_begin_pass(script_list *list, script_pass_kind kind, VkRenderingFlag
     list->subpass = 0;
     list->rendering_flags = flags;
     if (kind == SCRIPT_DYNAMIC_PASS) {
-        static const VkRenderingAttachmentInfo unused = {
-            .sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO};
+
         const VkRenderingInfo info = {.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
                                       .flags = flags,
                                       .renderArea = area,
-                                      .layerCount = 1,
-                                      .colorAttachmentCount = 1,
-                                      .pColorAttachments = &unused};
+                                      .layerCount = 1};
         list->vk->CmdBeginRendering(list->handle, &info);
     } else {
         const VkRenderPassBeginInfo info = {.sType = VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,

@@ -259,11 +259,8 @@ static void create_graphics_pipelines(script_device *device)
         .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
         .rasterizerDiscardEnable = VK_TRUE,
         .lineWidth = 1};
-    static const VkFormat unused = VK_FORMAT_UNDEFINED;
     static const VkPipelineRenderingCreateInfo rendering = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
-        .colorAttachmentCount = 1,
-        .pColorAttachmentFormats = &unused};
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO};
     const VkPipelineShaderStageCreateInfo shader =
         create_empty_shader(device, VK_SHADER_STAGE_VERTEX_BIT, 0);
     for (script_pass_kind kind = 0; kind < SCRIPT_PASS_KIND_COUNT; kind++) {
