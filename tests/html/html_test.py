@@ -1,5 +1,6 @@
 """Uses the HTML pages in headless Chromium, as a reader does. Takes the build tree."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -269,6 +270,14 @@ class Triage(PageTest):
             self.assertEqual(browser.texts("img"), [])
             self.expect_no_overflow()
             browser.click("a", "All buckets")
+
+    def test_a_log_from_a_pipe_has_buckets_but_no_examples(self):
+        os.mkfifo(self.folder / "pipe")
+        writer = self.start(["cp", LOGS / "mali.log", "pipe"])
+        self.open("triage", "pipe")
+        self.finish(writer)
+        browser.click("td a")
+        self.assertIn("could not be read a second time", self.text("p.card"))
 
 
 if __name__ == "__main__":

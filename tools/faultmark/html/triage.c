@@ -1,8 +1,12 @@
 /* The data of a triage's page: its buckets, and a whole report of each one's example. */
 #include "tools/faultmark/triage/triage.h"
 
+#include <stdlib.h>
+
+#include "tools/faultmark/cli.h"
 #include "tools/faultmark/html/html.h"
 #include "tools/faultmark/input.h"
+#include "tools/faultmark/platform.h"
 #include "tools/faultmark/symbols.h"
 
 /* What keeps the file small enough to attach. */
@@ -11,36 +15,81 @@ enum {
     PLAIN_BUCKETS = 20,
 };
 
-typedef struct example_search {
+typedef struct example {
     const triage_bucket *bucket;
-    json_t *report;
-} example_search;
+    uint32_t number;
+} example;
 
-static void take_example(void *user, fmk_incident *incident, const log_place *place)
+/* The examples of one file that are still to come, in the order of their lines. */
+typedef struct example_span {
+    const example *next;
+    const example *end;
+} example_span;
+
+static int compare_examples(const void *a, const void *b)
 {
-    example_search *search = user;
-    const triage_example *example = &search->bucket->example;
-    if (search->report || (place ? place->line : 0) != example->line) {
-        return;
-    }
+    const triage_example *left = &((const example *)a)->bucket->example;
+    const triage_example *right = &((const example *)b)->bucket->example;
+    const int order = strcmp(left->path, right->path);
+    return order ? order : (left->line > right->line) - (left->line < right->line);
+}
+
+static void write_example(const example *wanted, const fmk_incident *incident)
+{
     fmk_verdict verdict;
     fmk_line problem;
     /* The file may have changed since it was counted. */
     if (fmk_verdict_reach(incident, &verdict, &problem) == FMK_OK &&
-        strcmp(verdict.signature, search->bucket->signature) == 0) {
+        strcmp(verdict.signature, wanted->bucket->signature) == 0) {
+        fmk_line id;
+        snprintf(id.text, sizeof id.text, "example-%u", wanted->number);
         symbols_resolve(&verdict, NULL);
-        search->report = html_report(&verdict, example->path);
+        html_write_data(id.text, html_report(&verdict, wanted->bucket->example.path));
     }
     fmk_verdict_free(&verdict);
 }
 
-/* Triage keeps no verdicts, so the file is read again. */
-static json_t *example_report(const triage_bucket *bucket)
+static void visit_incident(void *user, fmk_incident *incident, const log_place *place)
 {
-    example_search search = {.bucket = bucket};
-    fmk_line problem;
-    input_each_incident(bucket->example.path, take_example, &search, &problem);
-    return search.report ? search.report : json_null();
+    example_span *span = user;
+    const uint64_t line = place ? place->line : 0;
+    for (; span->next < span->end && span->next->bucket->example.line <= line; span->next++) {
+        write_example(span->next, incident);
+    }
+}
+
+/* Triage keeps no verdicts, so each file with an example is read once more. */
+static void write_examples(const triage *all, uint32_t count)
+{
+    FMK_ARRAY(example) examples = {0};
+    for (const triage_bucket *bucket = all->buckets; bucket && FMK_LENGTH(examples) < count;
+         bucket = bucket->hh.next) {
+        const example next = {bucket, FMK_LENGTH(examples) + 1};
+        FMK_PUSH(examples, &next);
+    }
+    if (examples.buffer.failed) {
+        cli_out_of_memory();
+    }
+    if (!examples.items) {
+        return;
+    }
+    qsort(examples.items, FMK_LENGTH(examples), sizeof *examples.items, compare_examples);
+
+    const example *const end = examples.items + FMK_LENGTH(examples);
+    for (const example *first = examples.items; first < end;) {
+        const char *path = first->bucket->example.path;
+        example_span span = {first, first};
+        while (span.end < end && strcmp(span.end->bucket->example.path, path) == 0) {
+            span.end++;
+        }
+        first = span.end;
+        /* A pipe has no size, and opening it again would wait for a second writer. */
+        if (strcmp(path, "-") != 0 && platform_file_info_of(path).size_bytes > 0) {
+            fmk_line problem;
+            input_each_incident(path, visit_incident, &span, &problem);
+        }
+    }
+    fmk_buffer_free(&examples.buffer);
 }
 
 static json_t *buckets(const triage *all, fmk_page *page)
@@ -98,13 +147,9 @@ void triage_write_html(const triage *all, bool everything)
 {
     json_exit_without_memory();
     begin_page(all);
-    html_write_data("triage", overview(all));
-
-    uint32_t number = 1;
-    for (const triage_bucket *bucket = all->buckets; bucket && (everything || number <= EXAMPLES);
-         bucket = bucket->hh.next) {
-        fmk_line id;
-        snprintf(id.text, sizeof id.text, "example-%u", number++);
-        html_write_data(id.text, example_report(bucket));
-    }
+    const uint32_t examples = everything ? HASH_COUNT(all->buckets) : EXAMPLES;
+    json_t *value = overview(all);
+    json_object_set_new(value, "most_examples", json_integer(examples));
+    html_write_data("triage", value);
+    write_examples(all, examples);
 }

@@ -201,13 +201,13 @@ function splitView(bucket, facet) {
   );
 }
 
-function showBucket(parent, bucket) {
+function showBucket(parent, triage, bucket) {
   const drawn = Object.values(FACETS);
   const fields = parseFields(bucket.text).filter(({ label }) => !drawn.includes(label));
   const heading = element("h1", { tabindex: -1 }, `${bucket.number}. `, withCode(bucket.summary));
   const example = readData(`example-${bucket.number}`);
   const missing =
-    example === null
+    bucket.number <= triage.most_examples
       ? "The example could not be read a second time, so its report is not in this file."
       : "Only the largest buckets have their reports in this file; --all includes every one.";
   parent.replaceChildren(
@@ -241,7 +241,7 @@ function showTriage(parent, triage) {
     const previous = current;
     current = triage.buckets[location.hash.match(/^#bucket-(\d+)$/)?.[1] - 1];
     if (current) {
-      showBucket(parent, current);
+      showBucket(parent, triage, current);
     } else {
       parent.replaceChildren(list);
       list.querySelector(`a[href="#bucket-${previous?.number}"]`)?.focus();
