@@ -100,13 +100,9 @@ static bool run_trial(const trial *test)
     ID3D12CommandList *list = (ID3D12CommandList *)test->list;
     ID3D12CommandQueue_ExecuteCommandLists(test->queue, 1, &list);
     ID3D12CommandQueue_Signal(test->queue, test->fence, 1);
-    fmk_os_event *never = fmk_os_event_create();
     const uint64_t deadline_ns = fmk_os_now_ns() + TEST_TIMEOUT_MS * FMK_NS_PER_MS;
-    while (never && !ID3D12Fence_GetCompletedValue(test->fence) && fmk_os_now_ns() < deadline_ns) {
-        fmk_os_event_wait(never, 1);
-    }
-    if (never) {
-        fmk_os_event_destroy(never);
+    while (!ID3D12Fence_GetCompletedValue(test->fence) && fmk_os_now_ns() < deadline_ns) {
+        fmk_os_pause();
     }
     return ID3D12Fence_GetCompletedValue(test->fence) != 0;
 }

@@ -24,6 +24,7 @@ add_library(fmk_vk STATIC
     pipelines.c
     registry.c
     request.c
+    reserve.c
     resources.c
     results.c
     shaders.c

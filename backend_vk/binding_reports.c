@@ -181,11 +181,11 @@ static VKAPI_ATTR VkBool32 VKAPI_CALL pass_on(VkDebugUtilsMessageSeverityFlagBit
     return is_ours ? VK_FALSE : self->callback(severity, types, data, self->user);
 }
 
-bool fmk_vk_filter_messenger(fmk_vk_instance *instance, VkDebugUtilsMessengerCreateInfoEXT *info)
+void fmk_vk_filter_messenger(fmk_vk_instance *instance, VkDebugUtilsMessengerCreateInfoEXT *info)
 {
     fmk_vk_binding_reports *reports = &instance->binding_reports;
     if (!(info->messageType & BINDING_MESSAGES) || atomic_load(&instance->stands_aside)) {
-        return true;
+        return;
     }
     fmk_os_lock(&reports->setup_lock);
     filter *wrapper = fmk_arena_alloc(&reports->filters, sizeof *wrapper);
@@ -195,5 +195,4 @@ bool fmk_vk_filter_messenger(fmk_vk_instance *instance, VkDebugUtilsMessengerCre
         info->pfnUserCallback = pass_on;
         info->pUserData = wrapper;
     }
-    return wrapper != NULL;
 }

@@ -165,9 +165,7 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateDebugUtilsMessengerEXT(
 {
     fmk_vk_instance *state = fmk_vk_instance_of(instance);
     VkDebugUtilsMessengerCreateInfoEXT info = *pCreateInfo;
-    if (!fmk_vk_filter_messenger(state, &info)) {
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    }
+    fmk_vk_filter_messenger(state, &info);
     count_messenger(state, true);
     const VkResult result =
         state->next.CreateDebugUtilsMessengerEXT(instance, &info, pAllocator, pMessenger);

@@ -1,8 +1,6 @@
 /* Creates a device with what we need enabled, and destroys it. */
 #include "backend_vk/device.h"
 
-#include <stdlib.h>
-
 #include "backend_vk/aftermath.h"
 #include "backend_vk/commands.h"
 #include "backend_vk/creation.h"
@@ -10,6 +8,7 @@
 #include "backend_vk/faults.h"
 #include "backend_vk/loaderless.h"
 #include "backend_vk/markers.h"
+#include "backend_vk/reserve.h"
 #include "backend_vk/resources.h"
 #include "backend_vk/shaders.h"
 #include "backend_vk/splits.h"
@@ -175,7 +174,7 @@ static void free_device(fmk_vk_device *device)
     fmk_buffer_free(&device->fault_log.reports);
     fmk_descriptor_sets_finish(&device->descriptors);
     fmk_vk_gpu_free(&device->gpu);
-    free(device);
+    fmk_vk_free_state(device);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateDevice(VkPhysicalDevice physicalDevice,
@@ -183,7 +182,7 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateDevice(VkPhysicalDevice physicalDevi
                                                    const VkAllocationCallbacks *pAllocator,
                                                    VkDevice *pDevice)
 {
-    fmk_vk_device *device = calloc(1, sizeof *device);
+    fmk_vk_device *device = fmk_vk_allocate_state(sizeof *device);
     if (!device) {
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     }
@@ -198,7 +197,7 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateDevice(VkPhysicalDevice physicalDevi
     VkResult result = device->core
                           ? create_recorded(device, pCreateInfo, pAllocator, pDevice)
                           : create_below(device, physicalDevice, pCreateInfo, pAllocator, pDevice);
-    if (result == VK_SUCCESS && !fmk_vk_register(fmk_vk_dispatch_key(*pDevice), device)) {
+    if (result == VK_SUCCESS && !fmk_vk_register_vital(fmk_vk_dispatch_key(*pDevice), device)) {
         device->next.DestroyDevice(*pDevice, pAllocator);
         result = VK_ERROR_OUT_OF_HOST_MEMORY;
     }

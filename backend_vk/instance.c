@@ -2,12 +2,12 @@
 #include "backend_vk/instance.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <vulkan/vk_layer.h>
 
 #include "backend_vk/creation.h"
 #include "backend_vk/entry.h"
 #include "backend_vk/loaderless.h"
+#include "backend_vk/reserve.h"
 #include "backend_vk/resources.h"
 
 /* Null unless the loader is calling us as a layer. */
@@ -150,7 +150,7 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateInstance(const VkInstanceCreateInfo 
                                                      const VkAllocationCallbacks *pAllocator,
                                                      VkInstance *pInstance)
 {
-    fmk_vk_instance *instance = calloc(1, sizeof *instance);
+    fmk_vk_instance *instance = fmk_vk_allocate_state(sizeof *instance);
     if (!instance) {
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     }
@@ -159,12 +159,12 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateInstance(const VkInstanceCreateInfo 
     fmk_vk_context_init(&instance->context, app);
 
     VkResult result = create_with_additions(instance, pCreateInfo, pAllocator, pInstance);
-    if (result == VK_SUCCESS && !fmk_vk_register(fmk_vk_dispatch_key(*pInstance), instance)) {
+    if (result == VK_SUCCESS && !fmk_vk_register_vital(fmk_vk_dispatch_key(*pInstance), instance)) {
         instance->next.DestroyInstance(*pInstance, pAllocator);
         result = VK_ERROR_OUT_OF_HOST_MEMORY;
     }
     if (result != VK_SUCCESS) {
-        free(instance);
+        fmk_vk_free_state(instance);
     }
     return result;
 }
@@ -179,6 +179,6 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyInstance(VkInstance instance,
         fmk_vk_destroy_messenger(state);
         state->next.DestroyInstance(instance, pAllocator);
         fmk_arena_free(&state->binding_reports.filters);
-        free(state);
+        fmk_vk_free_state(state);
     }
 }

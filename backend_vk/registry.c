@@ -6,7 +6,8 @@
 #include "core/os/os.h"
 
 enum {
-    NODES_PER_SLAB = 128
+    NODES_PER_SLAB = 128,
+    VITAL_NODES = 16,
 };
 
 typedef struct slab {
@@ -17,8 +18,10 @@ typedef struct slab {
 _Atomic(fmk_vk_node *) fmk_vk_buckets[1 << FMK_VK_BUCKET_BITS];
 
 static fmk_os_mutex lock;
+static slab first_slab; /* it needs no heap */
 static slab *slabs;
 static fmk_vk_node *spare_nodes;
+static size_t spare_count;
 static size_t key_count;
 
 void *fmk_vk_find(const void *key)
@@ -37,11 +40,12 @@ static void spare(fmk_vk_node *node)
     atomic_store(&node->key, NULL);
     atomic_store(&node->next, spare_nodes);
     spare_nodes = node;
+    spare_count++;
 }
 
-static fmk_vk_node *take_node(void)
+static void add_slab(void)
 {
-    slab *fresh = spare_nodes ? NULL : calloc(1, sizeof *fresh);
+    slab *fresh = slabs ? calloc(1, sizeof *fresh) : &first_slab;
     if (fresh) {
         fresh->next = slabs;
         slabs = fresh;
@@ -49,15 +53,25 @@ static fmk_vk_node *take_node(void)
             spare(&fresh->nodes[i]);
         }
     }
-    fmk_vk_node *node = spare_nodes;
-    spare_nodes = node ? atomic_load(&node->next) : NULL;
+}
+
+static fmk_vk_node *take_node(size_t held_back)
+{
+    if (spare_count <= VITAL_NODES) {
+        add_slab();
+    }
+    fmk_vk_node *node = spare_count > held_back ? spare_nodes : NULL;
+    if (node) {
+        spare_nodes = atomic_load(&node->next);
+        spare_count--;
+    }
     return node;
 }
 
-bool fmk_vk_register(const void *key, void *state)
+static bool add(const void *key, void *state, size_t held_back)
 {
     fmk_os_lock(&lock);
-    fmk_vk_node *node = take_node();
+    fmk_vk_node *node = take_node(held_back);
     if (node) {
         atomic_store(&node->state, state);
         atomic_store(&node->key, key);
@@ -69,15 +83,27 @@ bool fmk_vk_register(const void *key, void *state)
     return node != NULL;
 }
 
+bool fmk_vk_register(const void *key, void *state)
+{
+    return add(key, state, VITAL_NODES);
+}
+
+bool fmk_vk_register_vital(const void *key, void *state)
+{
+    return add(key, state, 0);
+}
+
 /* With no handle left there is no reader, and the layer may be about to be unloaded. */
 static void free_slabs(void)
 {
     spare_nodes = NULL;
-    while (slabs) {
+    spare_count = 0;
+    while (slabs != &first_slab) {
         slab *next = slabs->next;
         free(slabs);
         slabs = next;
     }
+    slabs = NULL;
 }
 
 void fmk_vk_unregister(const void *key)

@@ -45,6 +45,8 @@ FMK_INLINE void *fmk_vk_find_quickly(const void *key)
 void *fmk_vk_find(const void *key);
 /* False if there is no memory. */
 bool fmk_vk_register(const void *key, void *state);
+/* For an instance or a device, which may take the nodes that are held back for them. */
+bool fmk_vk_register_vital(const void *key, void *state);
 void fmk_vk_unregister(const void *key);
 
 /* The loader gives an instance's physical devices its key, and a device's queues and command

@@ -11,8 +11,8 @@ void fmk_vk_request_binding_reports(fmk_vk_request *request, fmk_vk_device *devi
 /* For a device that is gone, or did not get the feature after all. */
 void fmk_vk_stop_binding_reports(fmk_vk_device *device);
 /* Changes a copy of the application's create info, so that its messenger gets no report that only
- * we asked for. False if there is no memory. */
-bool fmk_vk_filter_messenger(fmk_vk_instance *instance, VkDebugUtilsMessengerCreateInfoEXT *info);
+ * we asked for. Without memory it stays as it is. */
+void fmk_vk_filter_messenger(fmk_vk_instance *instance, VkDebugUtilsMessengerCreateInfoEXT *info);
 /* Before the instance is destroyed. */
 void fmk_vk_destroy_messenger(fmk_vk_instance *instance);
 

@@ -22,6 +22,7 @@ add_library(fmk_report STATIC
     base/hash.c
     base/label.c
     base/log.c
+    base/prune.c
     dump/incident.c
     dump/packing.c
     dump/ranges.c
@@ -83,6 +84,7 @@ add_library(fmk_core STATIC
     record/submit.c
     record/words.c
     runtime/aftermath.c
+    runtime/bounds.c
     runtime/context.c
     runtime/devices.c
     runtime/dump_files.c

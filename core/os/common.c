@@ -41,6 +41,8 @@ fmk_line fmk_os_error_text(fmk_os_error error)
         return fmk_os_line("The file is too large");
     case FMK_OS_NO_HOME:
         return fmk_os_line("The environment names no home folder");
+    case FMK_OS_FOLDER_FULL:
+        return fmk_os_line("The folder has reached its limit");
     default:
         return fmk_os_system_error_text(error);
     }
@@ -123,4 +125,15 @@ fmk_os_error fmk_os_make_folder(const char *path)
         }
     }
     return *path ? error : fmk_os_make_one_folder(path);
+}
+
+bool fmk_os_lock_by(fmk_os_mutex *mutex, uint64_t deadline_ns)
+{
+    while (!fmk_os_try_lock(mutex)) {
+        if (fmk_os_now_ns() >= deadline_ns) {
+            return false;
+        }
+        fmk_os_pause();
+    }
+    return true;
 }

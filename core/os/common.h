@@ -5,7 +5,6 @@
 #include "core/os/os.h"
 
 #define FMK_OS_SETTING_PREFIX "FAULTMARK_"
-#define FMK_OS_TEMPORARY_SUFFIX ".tmp"
 
 /* Copies `text`; one that is too long is cut between characters. */
 fmk_line fmk_os_line(const char *text);

@@ -37,6 +37,7 @@ enum {
     FMK_OS_IN_USE = -4,
     FMK_OS_TOO_LARGE = -5,
     FMK_OS_NO_HOME = -6,
+    FMK_OS_FOLDER_FULL = -7,
 };
 
 fmk_line fmk_os_error_text(fmk_os_error error);
@@ -91,6 +92,8 @@ fmk_os_error fmk_os_each_file(const char *folder, const char *suffix, fmk_os_fol
 
 /* ---- Whole files ---- */
 
+#define FMK_OS_TEMPORARY_SUFFIX ".tmp"
+
 /* Replaces the file atomically, private to the user, and syncs it and its folder to disk. The
  * temporary file is the path plus ".tmp", and is removed on failure. One writer at a time. */
 fmk_os_error fmk_os_write_file(const char *path, const void *bytes, size_t size);
@@ -127,8 +130,13 @@ void fmk_os_file_close(fmk_os_file *file);
  * memory is anonymous. Offset and size are multiples of 64 KiB. A forked child does not get it. */
 fmk_os_error fmk_os_map(const fmk_os_file *file, uint64_t offset_bytes, size_t size, void **memory);
 void fmk_os_unmap(void *memory, size_t size);
+/* For a forked child: puts zeroed memory of its own where its parent has a mapping. */
+void fmk_os_map_blank(void *memory, size_t size);
 
 /* ---- Threads ---- */
+
+/* Sleeps for a millisecond, or a little more. */
+void fmk_os_pause(void);
 
 /* All zero is an unlocked mutex. It is not recursive and needs no clean-up. */
 typedef struct fmk_os_mutex {
@@ -141,6 +149,8 @@ typedef struct fmk_os_mutex {
 
 void fmk_os_lock(fmk_os_mutex *mutex);
 bool fmk_os_try_lock(fmk_os_mutex *mutex);
+/* False if it was still taken when fmk_os_now_ns passed the deadline. It polls. */
+bool fmk_os_lock_by(fmk_os_mutex *mutex, uint64_t deadline_ns);
 void fmk_os_unlock(fmk_os_mutex *mutex);
 
 /* A flag that one thread raises and one waits for. A wait that sees it lowers it. */

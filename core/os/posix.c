@@ -324,6 +324,11 @@ void fmk_os_on_fork(void (*forget)(void))
 
 /* ---- Threads ---- */
 
+void fmk_os_pause(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
+}
+
 void fmk_os_lock(fmk_os_mutex *mutex)
 {
     pthread_mutex_lock(&mutex->lock);

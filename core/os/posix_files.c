@@ -430,6 +430,12 @@ fmk_os_error fmk_os_map(const fmk_os_file *file, uint64_t offset_bytes, size_t s
     return error;
 }
 
+void fmk_os_map_blank(void *memory, size_t size)
+{
+    (void)mmap(memory, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+               0);
+}
+
 void fmk_os_unmap(void *memory, size_t size)
 {
     if (memory) {

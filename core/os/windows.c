@@ -214,6 +214,11 @@ void fmk_os_on_fork(void (*forget)(void))
 
 _Static_assert(sizeof(fmk_os_mutex) == sizeof(SRWLOCK), "a mutex is a slim lock");
 
+void fmk_os_pause(void)
+{
+    Sleep(1);
+}
+
 void fmk_os_lock(fmk_os_mutex *mutex)
 {
     AcquireSRWLockExclusive((SRWLOCK *)mutex);
@@ -255,6 +260,7 @@ bool fmk_os_event_wait(fmk_os_event *event, uint32_t timeout_ms)
 
 struct fmk_os_thread {
     HANDLE handle;
+    HMODULE module;
     void (*run)(void *user);
     void *user;
 };
@@ -289,6 +295,10 @@ fmk_os_thread *fmk_os_thread_start(const char *name, void (*run)(void *user), vo
         return NULL;
     }
     name_thread(thread->handle, name);
+    /* A DLL that was unloaded now would wait for the thread under the loader's lock, which the
+     * thread needs in order to end. So the DLL stays until the join. */
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
+                       (const wchar_t *)(uintptr_t)run_thread, &thread->module);
     return thread;
 }
 
@@ -303,6 +313,9 @@ void fmk_os_thread_join(fmk_os_thread *thread)
     if (thread) {
         WaitForSingleObject(thread->handle, INFINITE);
         CloseHandle(thread->handle);
+        if (thread->module) {
+            FreeLibrary(thread->module);
+        }
         free(thread);
     }
 }

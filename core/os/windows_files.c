@@ -441,6 +441,13 @@ fmk_os_error fmk_os_map(const fmk_os_file *file, uint64_t offset_bytes, size_t s
     return error;
 }
 
+/* There is no fork. */
+void fmk_os_map_blank(void *memory, size_t size)
+{
+    (void)memory;
+    (void)size;
+}
+
 void fmk_os_unmap(void *memory, size_t size)
 {
     (void)size;

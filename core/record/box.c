@@ -85,6 +85,15 @@ void fmk_box_close(fmk_box *box)
     }
 }
 
+void fmk_box_disown(fmk_box *box)
+{
+    box->growth_lock = (fmk_os_mutex){0};
+    fmk_os_file_close(&box->file);
+    for (uint32_t i = 0; i < load(&box->segment_count); i++) {
+        fmk_os_map_blank(box->segments[i], FMK_SEGMENT_BYTES);
+    }
+}
+
 /* Grows the box past `seen_count` segments, unless another thread has. False if it is full. */
 static FMK_NOINLINE bool grow(fmk_box *box, uint32_t seen_count)
 {
@@ -103,7 +112,13 @@ uint32_t fmk_box_add_words_segment(fmk_box *box)
 {
     fmk_os_lock(&box->growth_lock);
     const uint32_t index = load(&box->segment_count);
-    const bool added = index < load(&box->segment_limit) && map_segment(box, true) == 0;
+    const bool is_allowed = index < load(&box->segment_limit);
+    bool added = is_allowed && map_segment(box, true) == 0;
+    if (is_allowed && !added && box->file.open) {
+        fmk_box_discard(box);
+        fmk_os_file_close(&box->file);
+        added = map_segment(box, true) == 0;
+    }
     fmk_os_unlock(&box->growth_lock);
     return added ? index : 0;
 }

@@ -41,6 +41,8 @@ fmk_os_error fmk_box_claim(fmk_box *box, const char *path);
 /* Removes the file. The memory stays usable until the box is closed. */
 void fmk_box_discard(fmk_box *box);
 void fmk_box_close(fmk_box *box);
+/* For a forked child, which has none of the mappings: leaves it a box of zeros without a file. */
+void fmk_box_disown(fmk_box *box);
 
 /* Any thread may take and give at any time. A take is zero if the box is full. It takes no lock,
  * unless the box must grow and fmk_box_grow_ahead has not kept up. */
@@ -51,7 +53,8 @@ fmk_room fmk_box_room(fmk_box *box);
 /* Keeps pages ready, so that recording threads need not wait for a segment. */
 void fmk_box_grow_ahead(fmk_box *box);
 
-/* Adds a segment for progress words, and returns its number, or zero. */
+/* Adds a segment for progress words, and returns its number, or zero. If the file cannot
+ * grow it is removed, and the box lives on in memory. */
 uint32_t fmk_box_add_words_segment(fmk_box *box);
 uint32_t fmk_box_segment_count(const fmk_box *box);
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "core/base/hash.h"
+#include "core/base/prune.h"
 #include "core/record/binary.h"
 
 enum {
@@ -13,6 +14,7 @@ enum {
     /* An entry of the recorder's table of modules is a module's key with this bit. */
     PLUMBING = 1,
     KEY_IN_USE = 2,
+    KEPT_NOTES = 1024,
 };
 
 fmk_os_error fmk_binary_notes_folder(fmk_path *folder)
@@ -37,6 +39,14 @@ static void leave_note(const char *given_path)
     fmk_path note;
     if (!fmk_os_join_path(folder.text, name.text, &note) && !fmk_os_file_exists(note.text) &&
         !fmk_os_make_folder(folder.text)) {
+        const fmk_prune_rule rule = {
+            .suffix = FMK_BINARY_NOTE_SUFFIX,
+            .is_ours = fmk_name_fits,
+            .user = FMK_HASH_PATTERN,
+            .max_count = KEPT_NOTES - 1,
+            .max_bytes = UINT64_MAX,
+        };
+        fmk_prune(folder.text, &rule);
         fmk_os_write_file(note.text, path.text, length);
     }
 }

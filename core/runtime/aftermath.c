@@ -89,9 +89,8 @@ static void save_dump(const void *bytes, uint32_t size, void *user)
         const fmk_dump_id id = {.unix_ms = fmk_os_unix_ms(), .number = ++self->dump_count};
         const fmk_buffer dump = {.bytes = (uint8_t *)bytes, .size = size};
         fmk_path path;
-        self->error =
-            fmk_write_dump_file(self->settings.out.text, fmk_box_header_of(&self->recorder->box),
-                                id, FMK_AFTERMATH_SUFFIX, &dump, &path);
+        self->error = fmk_write_dump_file(&self->settings, fmk_box_header_of(&self->recorder->box),
+                                          id, FMK_AFTERMATH_SUFFIX, &dump, &path);
         if (!self->error) {
             snprintf(self->file.text, sizeof self->file.text, "%.255s",
                      fmk_os_file_name(path.text));

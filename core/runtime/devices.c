@@ -19,11 +19,15 @@ fmk_device *fmk_device_open(const fmk_backend *backend, void *user)
     device->user = user;
     device->precision = (fmk_precision)runtime->settings.precision;
     device->stacks = (fmk_stacks)runtime->settings.stacks;
+    const bool had_file = runtime->recorder.box.file.open;
     const bool fits = fmk_device_init(device, &runtime->recorder, backend, index,
                                       runtime->slots[index].spare_segment);
     if (!fits) {
         fmk_log(&runtime->settings.logger, FMK_LOG_WARNING,
                 "a device goes unrecorded: the box cannot grow by 2 MiB for its progress words");
+    } else if (had_file && !runtime->recorder.box.file.open) {
+        fmk_log(&runtime->settings.logger, FMK_LOG_WARNING,
+                "the box's file cannot grow, so a killed process will leave no dump");
     }
     fmk_os_unlock(&runtime->lock);
     if (!fits) {

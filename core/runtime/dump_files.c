@@ -7,6 +7,7 @@
 
 #include "core/base/hash.h"
 #include "core/record/objects.h"
+#include "core/runtime/bounds.h"
 #include "faultmark/report.h"
 
 enum {
@@ -61,30 +62,54 @@ void fmk_choose_dump_id(fmk_box_header *header, fmk_dump_id *id, uint64_t unix_m
     }
 }
 
+/* A dead process's header may hold anything. */
+static fmk_line stem_of(const fmk_box_header *header)
+{
+    char stem[STEM_MAX_BYTES + 1] = {0};
+    memcpy(stem, header->file_stem, STEM_MAX_BYTES);
+    return fmk_file_stem(stem);
+}
+
 /* "game-20270102-141205-9f3c01.fmk", with "-2" and so on for a run's later dumps. */
 static fmk_os_error dump_path(const char *folder, const fmk_box_header *header, fmk_dump_id id,
                               const char *suffix, fmk_path *path)
 {
-    /* A dead process's header may hold anything. */
-    char stem[STEM_MAX_BYTES + 1] = {0};
-    memcpy(stem, header->file_stem, STEM_MAX_BYTES);
     char number[16] = "";
     if (id.number > 1) {
         snprintf(number, sizeof number, "-%u", id.number);
     }
     fmk_line name;
-    snprintf(name.text, sizeof name.text, "%.63s-%.32s-%06x%s%s", fmk_file_stem(stem).text,
+    snprintf(name.text, sizeof name.text, "%.63s-%.32s-%06x%s%s", stem_of(header).text,
              fmk_os_timestamp(id.unix_ms).text, (unsigned)(header->run.id & 0xffffff), number,
              suffix);
     return folder[0] ? fmk_os_join_path(folder, name.text, path) : FMK_OS_NO_HOME;
 }
 
-fmk_os_error fmk_write_dump_file(const char *folder, const fmk_box_header *header, fmk_dump_id id,
-                                 const char *suffix, const fmk_buffer *bytes, fmk_path *path)
+static fmk_os_error write_in(const char *folder, const fmk_box_header *header, fmk_dump_id id,
+                             const char *suffix, const fmk_buffer *bytes, fmk_path *path)
 {
     fmk_os_error error = dump_path(folder, header, id, suffix, path);
     error = error ? error : fmk_os_make_folder(folder);
     return error ? error : fmk_os_write_file(path->text, bytes->bytes, bytes->size);
+}
+
+fmk_os_error fmk_write_dump_file(const fmk_settings *settings, const fmk_box_header *header,
+                                 fmk_dump_id id, const char *suffix, const fmk_buffer *bytes,
+                                 fmk_path *path)
+{
+    fmk_bound_dumps(settings, stem_of(header).text, suffix, 1);
+    return write_in(settings->out.text, header, id, suffix, bytes, path);
+}
+
+static fmk_os_error write_beside_boxes(const fmk_settings *settings, const fmk_box_header *header,
+                                       fmk_dump_id id, const fmk_buffer *bytes, fmk_path *path)
+{
+    fmk_path folder;
+    const fmk_os_error error = fmk_find_box_folder(settings, &folder);
+    if (!error && strcmp(folder.text, settings->out.text) != 0) {
+        fmk_bound_stray_dumps(folder.text);
+    }
+    return error ? error : write_in(folder.text, header, id, FMK_DUMP_SUFFIX, bytes, path);
 }
 
 void fmk_store_provisional_dump(const fmk_settings *settings, const fmk_box_header *header,
@@ -92,7 +117,7 @@ void fmk_store_provisional_dump(const fmk_settings *settings, const fmk_box_head
 {
     fmk_path path;
     const fmk_os_error error =
-        fmk_write_dump_file(settings->out.text, header, id, FMK_PROVISIONAL_SUFFIX, bytes, &path);
+        write_in(settings->out.text, header, id, FMK_PROVISIONAL_SUFFIX, bytes, &path);
     if (error) {
         fmk_log(&settings->logger, FMK_LOG_WARNING,
                 "the GPU has stalled, and no provisional dump can be written in %s: %s",
@@ -120,15 +145,11 @@ bool fmk_store_dump(const fmk_settings *settings, const fmk_box_header *header, 
         path->text[0] = '\0';
         return false;
     }
-    fmk_os_error error =
-        fmk_write_dump_file(settings->out.text, header, id, FMK_DUMP_SUFFIX, bytes, path);
+    fmk_os_error error = fmk_write_dump_file(settings, header, id, FMK_DUMP_SUFFIX, bytes, path);
     if (error) {
         fmk_log(&settings->logger, FMK_LOG_ERROR, "cannot write a dump in %s: %s",
                 settings->out.text, fmk_os_error_text(error).text);
-        fmk_path folder;
-        error = fmk_find_box_folder(settings, &folder);
-        error = error ? error
-                      : fmk_write_dump_file(folder.text, header, id, FMK_DUMP_SUFFIX, bytes, path);
+        error = write_beside_boxes(settings, header, id, bytes, path);
     }
     if (error) {
         path->text[0] = '\0';

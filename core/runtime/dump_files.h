@@ -21,9 +21,11 @@ fmk_os_error fmk_box_path(const fmk_settings *settings, uint64_t run_id, fmk_pat
 /* Gives `id` a value, unless it has one. */
 void fmk_choose_dump_id(fmk_box_header *header, fmk_dump_id *id, uint64_t unix_ms);
 
-/* Writes a file that is named like a dump, but for its suffix. */
-fmk_os_error fmk_write_dump_file(const char *folder, const fmk_box_header *header, fmk_dump_id id,
-                                 const char *suffix, const fmk_buffer *bytes, fmk_path *path);
+/* Writes a file that is named like a dump, but for its suffix, into the dump folder. The oldest
+ * files with that suffix make room for it. */
+fmk_os_error fmk_write_dump_file(const fmk_settings *settings, const fmk_box_header *header,
+                                 fmk_dump_id id, const char *suffix, const fmk_buffer *bytes,
+                                 fmk_path *path);
 
 /* The dump of a stall that may yet end. Storing it again replaces it. */
 void fmk_store_provisional_dump(const fmk_settings *settings, const fmk_box_header *header,

@@ -5,14 +5,23 @@
 
 #include "core/dump/reader.h"
 #include "core/record/snapshot.h"
+#include "core/runtime/bounds.h"
 #include "core/runtime/context.h"
 #include "core/runtime/dump_files.h"
+
+typedef struct stored_dump {
+    fmk_path path;
+    fmk_buffer bytes;
+} stored_dump;
 
 typedef struct recovery {
     const fmk_settings *settings;
     fmk_path box_folder;
     fmk_line box_prefix;
     uint32_t dump_count;
+    /* Of the current box. An `on_dump` that ends the process would otherwise meet the same box at
+     * every start, so they are announced once it is gone. */
+    FMK_ARRAY(stored_dump) unannounced;
 } recovery;
 
 /* Returns whether the box may go. */
@@ -27,14 +36,26 @@ static bool write_incident(recovery *self, fmk_box *box, const fmk_snapshot_requ
     fmk_snapshot(box, request, &writer);
     fmk_write_install_id(&writer);
     fmk_dump_finish(&writer);
-    fmk_path path;
-    const bool stored = fmk_store_dump(self->settings, header, *id, &writer.file, &path);
+    stored_dump dump = {.bytes = writer.file};
+    const bool stored = fmk_buffer_reserve(&self->unannounced.buffer, sizeof dump) &&
+                        fmk_store_dump(self->settings, header, *id, &dump.bytes, &dump.path);
     if (stored) {
-        fmk_announce_dump(self->settings, path.text, writer.file.bytes, writer.file.size);
+        FMK_PUSH(self->unannounced, &dump);
+    } else {
+        fmk_buffer_free(&dump.bytes);
+    }
+    return stored;
+}
+
+static void announce_stored(recovery *self)
+{
+    for (uint32_t i = 0; i < FMK_LENGTH(self->unannounced); i++) {
+        stored_dump *dump = &self->unannounced.items[i];
+        fmk_announce_dump(self->settings, dump->path.text, dump->bytes.bytes, dump->bytes.size);
+        fmk_buffer_free(&dump->bytes);
         self->dump_count++;
     }
-    fmk_buffer_free(&writer.file);
-    return stored;
+    fmk_buffer_free(&self->unannounced.buffer);
 }
 
 /* Each loss that has no dump yet is an incident. The death is one more, unless it followed a loss
@@ -95,6 +116,7 @@ static void recover_box(void *user, const fmk_os_folder_entry *file)
         fmk_box_close(box);
     }
     free(box);
+    announce_stored(self);
 }
 
 static bool has_lost_its_box(const recovery *self, const void *bytes, size_t size)
@@ -139,9 +161,13 @@ uint32_t fmk_recover_folder(const fmk_settings *settings)
     recovery self = {.settings = settings, .box_prefix = fmk_box_prefix(settings)};
     if (fmk_find_box_folder(settings, &self.box_folder) == 0) {
         fmk_os_each_file(self.box_folder.text, FMK_BOX_SUFFIX, recover_box, &self);
+        fmk_bound_boxes(self.box_folder.text);
+        fmk_remove_half_written(self.box_folder.text);
     }
     if (settings->out.text[0]) {
         fmk_os_each_file(settings->out.text, FMK_PROVISIONAL_SUFFIX, adopt_provisional_dump, &self);
+        fmk_bound_dumps(settings, fmk_file_stem(settings->app.text).text, FMK_DUMP_SUFFIX, 0);
+        fmk_remove_half_written(settings->out.text);
     }
     return self.dump_count;
 }

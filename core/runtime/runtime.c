@@ -10,6 +10,10 @@
 #include "core/runtime/focus.h"
 #include "core/runtime/recovery.h"
 
+enum {
+    EXIT_WAIT_MS = 2000
+};
+
 static fmk_os_mutex process_lock;
 static fmk_runtime *running;
 static bool hooks_installed;
@@ -61,17 +65,38 @@ static void describe_run(fmk_runtime *runtime, uint64_t run_id)
     set_fact(runtime, FMK_FACT_VERSION, fmk_version());
 }
 
+/* A child may still destroy the devices that it inherited, as static destructors do at its exit.
+ * They go unrecorded, and find every lock free that the parent's watchdog could have held. */
+static void disown(fmk_runtime *runtime)
+{
+    fmk_box_disown(&runtime->recorder.box);
+    runtime->recorder.objects.lock = (fmk_os_mutex){0};
+    atomic_store(&runtime->recorder.watchdog_asleep, false);
+    runtime->lock = (fmk_os_mutex){0};
+    runtime->stopped = true;
+    for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
+        fmk_device *device = runtime->slots[i].device;
+        runtime->slots[i].watched = false;
+        if (device) {
+            device->lock = (fmk_os_mutex){0};
+            atomic_store(&device->frozen, true);
+        }
+    }
+}
+
 /* The child of a fork has neither the box nor our thread, and must not remove the parent's files.
  */
 static void forget_in_child(void)
 {
     process_lock = (fmk_os_mutex){0};
     fmk_forget_layer_errors_in_child();
-    if (running && running->recorder.box.file.open) {
-        fmk_os_file_close(&running->recorder.box.file);
+    if (running) {
+        disown(running);
     }
     running = NULL;
 }
+
+static void stop_at_exit(void);
 
 /* The process's lock is held. */
 static void set_running(fmk_runtime *runtime)
@@ -107,17 +132,16 @@ static fmk_result start(const fmk_config *config)
     if (!hooks_installed) {
         hooks_installed = true;
         fmk_os_on_fork(forget_in_child);
-        atexit(fmk_shutdown);
+        atexit(stop_at_exit);
     }
     set_running(runtime);
     return FMK_OK;
 }
 
-/* Takes the reference that `running` held. */
-static void stop(fmk_runtime *runtime)
+/* Takes the reference that `running` held, and releases the runtime's lock. */
+static void stop_locked(fmk_runtime *runtime, bool may_wait)
 {
     fmk_announcement *announcements[FMK_MAX_DEVICES] = {0};
-    fmk_os_lock(&runtime->lock);
     for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
         if (runtime->slots[i].watched) {
             announcements[i] = fmk_incident_conclude(runtime->slots[i].device);
@@ -130,12 +154,63 @@ static void stop(fmk_runtime *runtime)
     fmk_box_discard(&runtime->recorder.box);
     fmk_os_unlock(&runtime->lock);
 
-    fmk_watchdog_join(runtime);
+    fmk_watchdog_join(runtime, may_wait);
     fmk_aftermath_stop(runtime->aftermath);
     for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
         fmk_incident_announce(announcements[i]);
     }
     fmk_runtime_release(runtime);
+}
+
+static void stop(fmk_runtime *runtime)
+{
+    fmk_os_lock(&runtime->lock);
+    stop_locked(runtime, true);
+}
+
+static bool is_free_by(fmk_os_mutex *mutex, uint64_t deadline_ns)
+{
+    const bool is_free = fmk_os_lock_by(mutex, deadline_ns);
+    if (is_free) {
+        fmk_os_unlock(mutex);
+    }
+    return is_free;
+}
+
+static bool inner_locks_are_free_by(fmk_runtime *runtime, uint64_t deadline_ns)
+{
+    bool are_free = is_free_by(&runtime->recorder.box.growth_lock, deadline_ns) &&
+                    is_free_by(&runtime->recorder.objects.lock, deadline_ns);
+    for (uint32_t i = 0; are_free && i < FMK_MAX_DEVICES; i++) {
+        are_free =
+            !runtime->slots[i].watched || is_free_by(&runtime->slots[i].device->lock, deadline_ns);
+    }
+    return are_free;
+}
+
+/* A callback or a signal handler can call exit while its thread holds any of our locks, so none is
+ * awaited for long. Without the runtime's, a dump may be under way, and the box stays for the next
+ * start to finish it. */
+static void stop_at_exit(void)
+{
+    const uint64_t deadline_ns = fmk_os_now_ns() + EXIT_WAIT_MS * FMK_NS_PER_MS;
+    if (!fmk_os_lock_by(&process_lock, deadline_ns)) {
+        return;
+    }
+    fmk_runtime *runtime = running;
+    const bool is_locked = runtime && fmk_os_lock_by(&runtime->lock, deadline_ns);
+    const bool can_stop = is_locked && inner_locks_are_free_by(runtime, deadline_ns);
+    if (can_stop) {
+        set_running(NULL);
+    }
+    fmk_os_unlock(&process_lock);
+    if (can_stop) {
+        /* An `on_dump` may be waiting for this thread, or be in exit itself. */
+        stop_locked(runtime, !runtime->watchdog_announces);
+    } else if (is_locked) {
+        fmk_box_discard(&runtime->recorder.box);
+        fmk_os_unlock(&runtime->lock);
+    }
 }
 
 fmk_runtime *fmk_runtime_acquire(void)

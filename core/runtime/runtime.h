@@ -22,13 +22,21 @@ typedef struct fmk_device_slot {
     struct fmk_fault_query *stuck_query;
 } fmk_device_slot;
 
+/* What is known of the folder that shaders are saved in. */
+typedef struct fmk_shader_folder {
+    fmk_os_mutex lock;
+    bool has_failed;
+    bool is_counted;
+    uint64_t count;
+    uint64_t bytes;
+} fmk_shader_folder;
+
 typedef struct fmk_runtime {
     fmk_recorder recorder; /* first, so that a device leads here */
     _Atomic uint32_t references;
     bool implicit;                   /* a device started it, so it ends with the last one */
     struct fmk_aftermath *aftermath; /* null unless the bridge runs */
-    fmk_os_mutex shader_folder_lock;
-    bool shader_folder_failed;
+    fmk_shader_folder shader_folder;
 
     /* Guards what follows and the settings' callbacks, and is held while a dump is written. */
     fmk_os_mutex lock;
@@ -36,6 +44,7 @@ typedef struct fmk_runtime {
     bool stopped;
     fmk_device_slot slots[FMK_MAX_DEVICES];
     fmk_os_thread *watchdog;
+    bool watchdog_announces; /* it is in the application's callbacks */
     uint64_t last_look_ns;
     fmk_focus_plan *focuses; /* all that it has had, the latest first */
     uint32_t focus_count;
@@ -64,8 +73,8 @@ void fmk_names_copy_to(fmk_runtime *runtime);
 /* ---- watchdog.c: all but the first two need the runtime's lock ---- */
 
 void fmk_watchdog_start(fmk_runtime *runtime);
-/* Call it once `stopped` is set. */
-void fmk_watchdog_join(fmk_runtime *runtime);
+/* Call it once `stopped` is set. It waits for the thread's end, if it `may_wait`. */
+void fmk_watchdog_join(fmk_runtime *runtime, bool may_wait);
 /* Retires finished work and notes progress since the last look, `elapsed_ms` ago. Returns whether
  * a queue is stalled. It takes the device's lock. */
 bool fmk_watchdog_look(fmk_device *device, uint32_t elapsed_ms);

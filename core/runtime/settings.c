@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/runtime/bounds.h"
 #include "core/runtime/dump_files.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
     MAX_BOX_LIMIT_MIB = 2048,
     DEFAULT_STALL_MS = 1500,
     MAX_FOCUS_LAUNCHES = 100,
+    MAX_KEPT_DUMPS = 100000,
     MAX_STALL_MS = 3600 * 1000,
 };
 
@@ -51,6 +53,7 @@ static const setting known_settings[] = {
     TEXT("FAULTMARK_BUILD", build),
     TEXT("FAULTMARK_LAUNCH", launch),
     TEXT("FAULTMARK_OUT", out),
+    NUMBER("FAULTMARK_KEEP_DUMPS", keep_dumps, 0, MAX_KEPT_DUMPS),
     TEXT("FAULTMARK_BOX_FOLDER", box_folder),
     TEXT("FAULTMARK_SAVE_SHADERS", shader_folder),
     TEXT("FAULTMARK_FOCUS", focus_dump),
@@ -203,6 +206,10 @@ static fmk_result apply_config(fmk_settings *settings, const fmk_config *given)
     if (config.focus_launches > MAX_FOCUS_LAUNCHES) {
         return refuse(settings, "focus_launches", "at most 100");
     }
+    if (config.keep_dumps > MAX_KEPT_DUMPS) {
+        return refuse(settings, "keep_dumps", "at most 100,000");
+    }
+    settings->keep_dumps = config.keep_dumps;
     settings->focus_launches = config.focus_launches;
     settings->precision = config.precision;
     settings->stacks = config.stacks;
@@ -251,6 +258,9 @@ fmk_result fmk_settings_load(const fmk_config *config, fmk_settings *settings)
         settings->app = fmk_os_program_name();
     }
 
+    if (!settings->out.text[0] && !settings->keep_dumps) {
+        settings->keep_dumps = FMK_DEFAULT_KEPT_DUMPS;
+    }
     fmk_path folder = {0};
     const fmk_os_error error = find_dump_folder(settings, &folder);
     settings->out = error ? (fmk_path){0} : folder;

@@ -48,6 +48,7 @@ typedef struct fmk_settings {
     uint32_t aftermath_markers;
     uint32_t box_limit_mib;
     uint32_t stall_ms;
+    uint32_t keep_dumps; /* zero means all */
     fmk_path focus_dump;
     fmk_path focus_scopes;
     fmk_path focus_shaders;

@@ -5,17 +5,42 @@
 #include <stdio.h>
 
 #include "core/base/hash.h"
+#include "core/base/prune.h"
 #include "core/record/focus.h"
+#include "core/runtime/bounds.h"
 #include "core/runtime/runtime.h"
 
-static fmk_os_error write_once(const char *folder, const char *name, const void *code, size_t size)
+static void count_saved(void *user, const fmk_os_folder_entry *entry)
+{
+    fmk_shader_folder *saved = user;
+    if (fmk_opens_with(entry->name, FMK_HASH_PATTERN ".")) {
+        saved->count++;
+        saved->bytes += entry->size_bytes;
+    }
+}
+
+/* Any old shader may be the one that a dump needs, so a full folder refuses new ones instead. */
+static bool take_room(fmk_shader_folder *saved, const char *folder, size_t size)
+{
+    if (!saved->is_counted) {
+        saved->is_counted = true;
+        fmk_os_each_file(folder, "", count_saved, saved);
+    }
+    saved->count++;
+    saved->bytes += size;
+    return saved->count <= FMK_MAX_SAVED_SHADERS &&
+           saved->bytes <= (uint64_t)FMK_MAX_SAVED_SHADER_MIB << 20;
+}
+
+static fmk_os_error write_once(fmk_shader_folder *saved, const char *folder, const char *name,
+                               const void *code, size_t size)
 {
     fmk_path path;
     fmk_os_error error = fmk_os_join_path(folder, name, &path);
     if (error || fmk_os_file_exists(path.text)) {
         return error;
     }
-    error = fmk_os_make_folder(folder);
+    error = take_room(saved, folder, size) ? fmk_os_make_folder(folder) : FMK_OS_FOLDER_FULL;
     error = error ? error : fmk_os_write_file(path.text, code, size);
     /* Another process may have been writing the same shader. */
     return fmk_os_file_exists(path.text) ? 0 : error;
@@ -24,12 +49,13 @@ static fmk_os_error write_once(const char *folder, const char *name, const void 
 static void save(fmk_device *device, const char *name, const void *code, size_t size)
 {
     fmk_runtime *runtime = fmk_runtime_of(device);
+    fmk_shader_folder *saved = &runtime->shader_folder;
     const char *folder = runtime->settings.shader_folder.text;
-    fmk_os_lock(&runtime->shader_folder_lock);
-    const fmk_os_error error = write_once(folder, name, code, size);
-    const bool is_first_error = error && !runtime->shader_folder_failed;
-    runtime->shader_folder_failed |= is_first_error;
-    fmk_os_unlock(&runtime->shader_folder_lock);
+    fmk_os_lock(&saved->lock);
+    const fmk_os_error error = write_once(saved, folder, name, code, size);
+    const bool is_first_error = error && !saved->has_failed;
+    saved->has_failed |= is_first_error;
+    fmk_os_unlock(&saved->lock);
     if (is_first_error) {
         fmk_device_log(device, FMK_LOG_WARNING, "cannot save shaders in %s (%s)", folder,
                        fmk_os_error_text(error).text);

@@ -104,9 +104,12 @@ static void look_for_loss(fmk_runtime *runtime, fmk_device *device)
 {
     fmk_announcement *dump = fmk_incident_find_loss(device);
     if (dump) {
+        const bool is_watchdog = watched_by_this_thread == runtime;
+        runtime->watchdog_announces |= is_watchdog;
         fmk_os_unlock(&runtime->lock);
         fmk_incident_announce(dump);
         fmk_os_lock(&runtime->lock);
+        runtime->watchdog_announces &= !is_watchdog;
     }
 }
 
@@ -172,9 +175,9 @@ void fmk_watchdog_start(fmk_runtime *runtime)
     }
 }
 
-void fmk_watchdog_join(fmk_runtime *runtime)
+void fmk_watchdog_join(fmk_runtime *runtime, bool may_wait)
 {
-    if (watched_by_this_thread == runtime) {
+    if (watched_by_this_thread == runtime || !may_wait) {
         fmk_os_thread_detach(runtime->watchdog);
     } else if (runtime->watchdog) {
         fmk_os_event_raise(runtime->recorder.watchdog_wake);

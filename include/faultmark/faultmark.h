@@ -124,6 +124,9 @@ typedef struct fmk_config {
     const char *aftermath_library;
     /* Not zero: scopes also become Aftermath's markers, which cost GPU time. */
     uint32_t aftermath_markers;
+    /* How many of this application's dumps stay in `out`, within 256 MiB; the oldest go first.
+     * Default: 100 in the default folder. From a folder that you name, none is ever removed. */
+    uint32_t keep_dumps;
 } fmk_config;
 
 /* The breadcrumbs of one command buffer or command list. Every call accepts null and then does
