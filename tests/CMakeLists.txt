@@ -4,12 +4,17 @@ add_library(fmk_test_support STATIC support/temp_folder.c)
 fmk_target(fmk_test_support)
 target_link_libraries(fmk_test_support PUBLIC fmk_cmocka)
 
-# What the tsan preset builds.
+# What the tsan and aarch64 presets build.
 add_custom_target(fmk_thread_tests)
+add_custom_target(fmk_core_tests)
+
+# For generator expressions: a sanitizer or an emulator makes suites take fewer random cases.
+set(slow_build $<OR:$<BOOL:${FAULTMARK_SANITIZER}>,$<BOOL:${CMAKE_CROSSCOMPILING}>>)
 
 # fmk_add_test(name SOURCES file... [LIBRARIES target...] [LABELS label...] [ARGS argument...])
 # Builds a cmocka suite as the target `name`, and registers it under that name. In a cross build
-# it runs under Wine. With the label `threads` it also runs under ThreadSanitizer.
+# it runs under Wine or qemu. With the label `threads` it also runs under ThreadSanitizer, and with
+# `core` on aarch64.
 function(fmk_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES;LABELS;ARGS")
     add_executable(${name} ${test_SOURCES})
@@ -20,7 +25,10 @@ function(fmk_add_test name)
     if(threads IN_LIST test_LABELS)
         add_dependencies(fmk_thread_tests ${name})
     endif()
-    if(CMAKE_CROSSCOMPILING)
+    if(core IN_LIST test_LABELS)
+        add_dependencies(fmk_core_tests ${name})
+    endif()
+    if(CMAKE_CROSSCOMPILING AND WIN32)
         set_tests_properties(${name} PROPERTIES RESOURCE_LOCK wine)
     endif()
 endfunction()
@@ -53,6 +61,7 @@ if(NOT WIN32)
     add_subdirectory(sim)
     add_subdirectory(vk)
     add_subdirectory(addresses)
+    add_subdirectory(failures)
 endif()
 if(FAULTMARK_TOOLS AND NOT WIN32)
     add_subdirectory(triage)

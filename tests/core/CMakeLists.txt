@@ -12,3 +12,16 @@ target_link_libraries(fmk_plain_device PUBLIC fmk_core fmk_test_support)
 fmk_add_test(dump_test SOURCES dump_test.c LIBRARIES fmk_plain_device LABELS core)
 fmk_add_test(record_test SOURCES record_test.c LIBRARIES fmk_plain_device LABELS core threads)
 fmk_add_test(runtime_test SOURCES runtime_test.c LIBRARIES fmk_plain_device LABELS core)
+
+if(NOT WIN32)
+    add_library(fmk_busy STATIC busy.c)
+    fmk_target(fmk_busy)
+    target_link_libraries(fmk_busy PUBLIC fmk_plain_device fmk_header_libraries)
+
+    fmk_add_test(bounds_test SOURCES bounds_test.c LIBRARIES fmk_plain_device LABELS core)
+    fmk_add_test(exit_test SOURCES exit_test.c LIBRARIES fmk_busy LABELS core threads)
+    fmk_add_test(kill_test SOURCES kill_test.c LIBRARIES fmk_busy LABELS core threads
+                 ARGS $<IF:${slow_build},40,300>)
+    # Its children exit mid-work.
+    set_tests_properties(exit_test PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+endif()

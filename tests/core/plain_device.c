@@ -54,6 +54,14 @@ static void keep_dump(void *user, const char *path, const char *summary)
     self->dump_count++;
 }
 
+fmk_config plain_quiet_config(const char *folder)
+{
+    set_variable("FAULTMARK_BOX_FOLDER", folder);
+    set_variable("FAULTMARK_LOG", "none");
+    set_variable("XDG_STATE_HOME", test_path_in(folder, "state").text);
+    return (fmk_config){.size = sizeof(fmk_config), .out = folder};
+}
+
 fmk_result plain_init(plain_device *self, const char *folder, fmk_config config)
 {
     *self = (plain_device){0};
@@ -73,6 +81,11 @@ fmk_result plain_init(plain_device *self, const char *folder, fmk_config config)
 void plain_open(plain_device *self, const char *folder, fmk_config config)
 {
     assert_int_equal(plain_init(self, folder, config), FMK_OK);
+    plain_add_device(self);
+}
+
+void plain_add_device(plain_device *self)
+{
     self->core = fmk_device_open(&backend, NULL);
     assert_non_null(self->core);
     fmk_device_use_markers(self->core, (fmk_marker_plan){0}, fmk_device_boxed_words(self->core));

@@ -27,10 +27,15 @@ typedef struct plain_device {
 /* A null value removes the variable. */
 void set_variable(const char *name, const char *value);
 
+/* For a recorder that has all its files in `folder`, no callbacks and no log. */
+fmk_config plain_quiet_config(const char *folder);
+
 /* Starts the recorder, with its files in `folder` unless `config` says otherwise. */
 fmk_result plain_init(plain_device *self, const char *folder, fmk_config config);
 /* The same, with a device and a queue. */
 void plain_open(plain_device *self, const char *folder, fmk_config config);
+/* Adds those to a recorder that is running. */
+void plain_add_device(plain_device *self);
 void plain_close(plain_device *self);
 
 /* `list` is zeroed or was begun before. */

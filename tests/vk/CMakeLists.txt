@@ -4,11 +4,17 @@ add_library(fmk_vk_harness STATIC harness.c)
 fmk_target(fmk_vk_harness)
 target_link_libraries(fmk_vk_harness PUBLIC fmk_vk fmk_sim fmk_test_support)
 
-fmk_add_test(verdict_property_test SOURCES verdict_property_test.c LIBRARIES fmk_vk_harness)
+fmk_add_test(verdict_property_test SOURCES verdict_property_test.c LIBRARIES fmk_vk_harness
+             LABELS threads ARGS $<IF:$<STREQUAL:${FAULTMARK_SANITIZER},thread>,60,3000>)
 fmk_add_test(field_cases_test SOURCES field_cases_test.c LIBRARIES fmk_vk_harness LABELS threads)
 fmk_add_test(watchdog_test SOURCES watchdog_test.c LIBRARIES fmk_vk_harness LABELS threads)
 
 fmk_add_test(process_test SOURCES process_test.c LIBRARIES fmk_vk_harness)
+fmk_add_test(endurance_test SOURCES endurance_test.c LIBRARIES fmk_vk_harness)
+fmk_add_test(reload_test SOURCES reload_test.c LIBRARIES fmk_sim fmk_os
+             ARGS $<TARGET_FILE:VkLayer_faultmark> $<IF:${slow_build},10,1000>)
+add_dependencies(reload_test VkLayer_faultmark)
+set_tests_properties(reload_test PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 
 if(TARGET fmk_vkapp)
     set(shaders ${PROJECT_SOURCE_DIR}/tools/bench/shaders)
@@ -23,6 +29,6 @@ if(TARGET fmk_vkapp)
     add_dependencies(lavapipe_test VkLayer_faultmark)
 
     # The loader unloads the driver, whose memory then looks leaked. And children exit mid-work.
-    set_tests_properties(locate_test lavapipe_test process_test PROPERTIES
+    set_tests_properties(locate_test lavapipe_test process_test endurance_test PROPERTIES
         ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 endif()

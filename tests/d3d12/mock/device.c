@@ -12,6 +12,7 @@ ID3D12PipelineState *mock_create_pipeline(void)
 
 static HRESULT map(mock_object *self, UINT subresource, const D3D12_RANGE *range, void **memory)
 {
+    MOCK_MAY_REFUSE();
     *memory = self->memory;
     return S_OK;
 }
@@ -47,12 +48,14 @@ static HRESULT create_committed(ID3D12Device3 *device, const D3D12_HEAP_PROPERTI
                                 D3D12_RESOURCE_STATES state, const D3D12_CLEAR_VALUE *clear,
                                 REFIID id, void **result)
 {
+    MOCK_MAY_REFUSE();
     *result = mock_create_resource(desc);
     return S_OK;
 }
 
 static HRESULT open_heap(ID3D12Device3 *device, const void *address, REFIID id, void **result)
 {
+    MOCK_MAY_REFUSE();
     mock_object *heap = mock_new(&plain_methods, &fmk_iid_heap);
     heap->memory = (uint8_t *)address;
     mock.violations += !mock.config.existing_heaps;
@@ -64,6 +67,7 @@ static HRESULT create_placed(ID3D12Device3 *device, ID3D12Heap *heap, UINT64 off
                              const D3D12_RESOURCE_DESC *desc, D3D12_RESOURCE_STATES state,
                              const D3D12_CLEAR_VALUE *clear, REFIID id, void **result)
 {
+    MOCK_MAY_REFUSE();
     mock_object *self = mock_new(&resource_methods, &fmk_iid_resource);
     self->memory = ((mock_object *)heap)->memory + offset;
     mock.violations += !(desc->Flags & D3D12_RESOURCE_FLAG_ALLOW_CROSS_ADAPTER) ||
@@ -81,6 +85,7 @@ static D3D12_RESOURCE_ALLOCATION_INFO get_allocation(ID3D12Device3 *device, UINT
 static HRESULT create_queue(ID3D12Device3 *device, const D3D12_COMMAND_QUEUE_DESC *desc, REFIID id,
                             void **result)
 {
+    MOCK_MAY_REFUSE();
     *result = mock_create_queue(desc->Type);
     return S_OK;
 }
@@ -88,6 +93,7 @@ static HRESULT create_queue(ID3D12Device3 *device, const D3D12_COMMAND_QUEUE_DES
 static HRESULT create_allocator(ID3D12Device3 *device, D3D12_COMMAND_LIST_TYPE type, REFIID id,
                                 void **result)
 {
+    MOCK_MAY_REFUSE();
     *result = mock_new(&plain_methods, &fmk_iid_allocator);
     return S_OK;
 }
@@ -96,6 +102,7 @@ static HRESULT create_list(ID3D12Device3 *device, UINT mask, D3D12_COMMAND_LIST_
                            ID3D12CommandAllocator *allocator, ID3D12PipelineState *pipeline,
                            REFIID id, void **result)
 {
+    MOCK_MAY_REFUSE();
     *result = mock_create_list(type);
     return S_OK;
 }
@@ -103,12 +110,14 @@ static HRESULT create_list(ID3D12Device3 *device, UINT mask, D3D12_COMMAND_LIST_
 static HRESULT create_fence(ID3D12Device3 *device, UINT64 value, D3D12_FENCE_FLAGS flags, REFIID id,
                             void **result)
 {
+    MOCK_MAY_REFUSE();
     *result = mock_create_fence();
     return S_OK;
 }
 
 static HRESULT check_feature(ID3D12Device3 *device, D3D12_FEATURE feature, void *data, UINT size)
 {
+    MOCK_MAY_REFUSE();
     if (feature == D3D12_FEATURE_D3D12_OPTIONS3) {
         ((D3D12_FEATURE_DATA_D3D12_OPTIONS3 *)data)->WriteBufferImmediateSupportFlags =
             (D3D12_COMMAND_LIST_SUPPORT_FLAGS)mock.config.immediate_types;

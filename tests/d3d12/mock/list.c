@@ -128,6 +128,7 @@ static D3D12_COMMAND_LIST_TYPE get_type(mock_object *self)
 
 static HRESULT close_list(mock_object *self)
 {
+    MOCK_MAY_REFUSE();
     self->closed = true;
     return S_OK;
 }

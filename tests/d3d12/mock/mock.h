@@ -24,6 +24,7 @@ typedef struct mock_config {
     bool existing_heaps;
     bool tiler;
     uint32_t dred_version; /* 11 to 13, or zero */
+    bool (*refuses)(void); /* null, or whether the next call that can fail does */
 } mock_config;
 
 /* One recorded call. */
@@ -131,6 +132,14 @@ void *mock_dred_alloc(size_t size);
     .QueryInterface = (void *)mock_query, .AddRef = (void *)mock_retain,                           \
     .Release = (void *)mock_release, .GetPrivateData = (void *)mock_get_data,                      \
     .SetPrivateData = (void *)mock_set_data, .SetPrivateDataInterface = (void *)mock_set_interface
+
+/* Opens a method that can fail. */
+#define MOCK_MAY_REFUSE()                                                                          \
+    do {                                                                                           \
+        if (mock.config.refuses && mock.config.refuses()) {                                        \
+            return E_OUTOFMEMORY;                                                                  \
+        }                                                                                          \
+    } while (0)
 
 void *mock_new(const void *methods, const IID *id);
 HRESULT mock_query(mock_object *self, const IID *id, void **result);

@@ -73,12 +73,14 @@ HRESULT mock_get_data(mock_object *self, const GUID *key, UINT *size, void *data
 
 HRESULT mock_set_data(mock_object *self, const GUID *key, UINT size, const void *data)
 {
+    MOCK_MAY_REFUSE();
     self->data.key = data ? key : NULL;
     return S_OK;
 }
 
 HRESULT mock_set_interface(mock_object *self, const GUID *key, IUnknown *object)
 {
+    MOCK_MAY_REFUSE();
     IUnknown_AddRef(object);
     fmk_com_release(self->data.object);
     self->data = (mock_private_data){key, object};
