@@ -6,7 +6,7 @@
 #include "core/runtime/settings.h"
 
 enum {
-    FMK_DEFAULT_KEPT_DUMPS = 100,
+    FMK_DEFAULT_KEPT_DUMPS = 1000,
     FMK_KEPT_DUMP_MIB = 256,
     /* These two kinds lie in the box folder, and so often in memory. */
     FMK_KEPT_STRAY_DUMPS = 16,

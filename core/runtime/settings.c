@@ -209,7 +209,7 @@ static fmk_result apply_config(fmk_settings *settings, const fmk_config *given)
     if (config.keep_dumps > MAX_KEPT_DUMPS) {
         return refuse(settings, "keep_dumps", "at most 100,000");
     }
-    settings->keep_dumps = config.keep_dumps;
+    settings->keep_dumps = config.keep_dumps ? config.keep_dumps : FMK_DEFAULT_KEPT_DUMPS;
     settings->focus_launches = config.focus_launches;
     settings->precision = config.precision;
     settings->stacks = config.stacks;
@@ -245,6 +245,14 @@ void fmk_settings_peek(fmk_settings *settings)
     fmk_os_each_setting(apply_variable_quietly, settings);
 }
 
+/* The application's limit is for its own folder. Whoever names another wants what goes there. */
+static void spare_a_persons_folder(void *user, const char *name, const char *value)
+{
+    if (strcmp(name, "FAULTMARK_OUT") == 0 && value[0]) {
+        ((fmk_settings *)user)->keep_dumps = 0;
+    }
+}
+
 fmk_result fmk_settings_load(const fmk_config *config, fmk_settings *settings)
 {
     *settings = (fmk_settings){.logger.threshold = FMK_LOG_WARNING};
@@ -253,14 +261,12 @@ fmk_result fmk_settings_load(const fmk_config *config, fmk_settings *settings)
     if (result != FMK_OK) {
         return result;
     }
+    fmk_os_each_setting(spare_a_persons_folder, settings);
     fmk_os_each_setting(apply_variable, settings);
     if (!settings->app.text[0]) {
         settings->app = fmk_os_program_name();
     }
 
-    if (!settings->out.text[0] && !settings->keep_dumps) {
-        settings->keep_dumps = FMK_DEFAULT_KEPT_DUMPS;
-    }
     fmk_path folder = {0};
     const fmk_os_error error = find_dump_folder(settings, &folder);
     settings->out = error ? (fmk_path){0} : folder;

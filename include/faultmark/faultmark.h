@@ -125,7 +125,7 @@ typedef struct fmk_config {
     /* Not zero: scopes also become Aftermath's markers, which cost GPU time. */
     uint32_t aftermath_markers;
     /* How many of this application's dumps stay in `out`, within 256 MiB; the oldest go first.
-     * Default: 100 in the default folder. From a folder that you name, none is ever removed. */
+     * Default: 1000. It does not apply to a folder that FAULTMARK_OUT names. */
     uint32_t keep_dumps;
 } fmk_config;
 

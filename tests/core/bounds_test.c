@@ -82,22 +82,32 @@ static void large_dumps_go_sooner_and_also_at_the_start(void **folder)
     plain_close(&gpu);
 }
 
-static void a_named_folder_loses_nothing_unless_asked(void **folder)
+static void the_applications_folder_keeps_as_many_as_it_asks_for(void **folder)
 {
-    plant_many(*folder, DUMP, FMK_DEFAULT_KEPT_DUMPS + 20, 100 * MIB);
     plain_device gpu;
-    plain_open(&gpu, *folder, (fmk_config){.app = "Game"});
-    plain_dump(&gpu);
-    expect_newest(*folder, DUMP, FMK_DEFAULT_KEPT_DUMPS + 20);
-    plain_close(&gpu);
-
-    plain_open(&gpu, *folder, (fmk_config){.app = "Game", .keep_dumps = 3});
+    plain_open(&gpu, *folder, (fmk_config){.keep_dumps = 3});
     for (int i = 0; i < 12; i++) {
         plain_dump(&gpu);
     }
     assert_int_equal(test_count_files(*folder, FMK_DUMP_SUFFIX), 3);
     assert_int_equal(test_count_files(*folder, "-10.fmk"), 1);
     plain_close(&gpu);
+}
+
+static void a_persons_folder_loses_nothing_unless_they_ask(void **folder)
+{
+    plant_many(*folder, DUMP, 10, 100 * MIB);
+    set_variable("FAULTMARK_OUT", *folder);
+    for (int asks = 0; asks < 2; asks++) {
+        plain_device gpu;
+        set_variable("FAULTMARK_KEEP_DUMPS", asks ? "2" : NULL);
+        plain_open(&gpu, *folder, (fmk_config){.app = "Game", .keep_dumps = 3});
+        plain_dump(&gpu);
+        expect_newest(*folder, DUMP, asks ? 0 : 10);
+        plain_close(&gpu);
+    }
+    set_variable("FAULTMARK_KEEP_DUMPS", NULL);
+    set_variable("FAULTMARK_OUT", NULL);
 }
 
 static void clean_up_removes_only_our_own_files(void **folder)
@@ -255,7 +265,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(the_default_folder_keeps_the_newest_dumps),
         TEST_IN_FOLDER(large_dumps_go_sooner_and_also_at_the_start),
-        TEST_IN_FOLDER(a_named_folder_loses_nothing_unless_asked),
+        TEST_IN_FOLDER(the_applications_folder_keeps_as_many_as_it_asks_for),
+        TEST_IN_FOLDER(a_persons_folder_loses_nothing_unless_they_ask),
         TEST_IN_FOLDER(clean_up_removes_only_our_own_files),
         TEST_IN_FOLDER(abandoned_boxes_are_bounded_and_living_ones_stay),
         TEST_IN_FOLDER(dumps_beside_the_boxes_are_bounded),
