@@ -57,7 +57,8 @@ add_library(fmk_report STATIC
     report/timeline.c
     report/touches.c
     report/verdict.c
-    report/waits.c)
+    report/waits.c
+    report/workload.c)
 fmk_library(fmk_report report)
 fmk_optimize_for_size(fmk_report "^(dump|report)/")
 target_compile_definitions(fmk_report PRIVATE FMK_PROJECT_VERSION="${PROJECT_VERSION}")

@@ -7,6 +7,7 @@
 #include <assert.h>
 #include <stdint.h>
 
+#include "core/dump/limits.h"
 #include "core/dump/ranges.h"
 #include "core/dump/records.h"
 
@@ -20,7 +21,6 @@
 
 enum {
     FMK_DUMP_VERSION = 1,
-    FMK_DUMP_MAX_BYTES = 256 << 20,
     FMK_MAX_DEVICES = 32,
     /* A write can fault after its command has finished. So many of a queue's last finished commands
      * stay in its journal, and stay under suspicion. */

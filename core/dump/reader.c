@@ -7,11 +7,6 @@
 #include "core/base/hash.h"
 #include "core/dump/packing.h"
 
-/* Packed records can grow 500-fold, so their total has a limit of its own. */
-enum {
-    MAX_RECORD_WORDS = 64 << 20
-};
-
 typedef struct cursor {
     const uint8_t *at;
     size_t left;
@@ -19,10 +14,21 @@ typedef struct cursor {
 
 typedef struct reader {
     fmk_incident *incident;
-    uint32_t record_words;
+    uint64_t record_words;
+    uint32_t facts;
     bool has_run;
-    bool too_large;
+    const char *excess; /* what there is too much of, or null */
+    uint32_t limit;     /* of that */
 } reader;
+
+static bool fits(reader *self, uint64_t count, uint32_t limit, const char *what)
+{
+    if (count > limit) {
+        self->excess = what;
+        self->limit = limit;
+    }
+    return count <= limit;
+}
 
 /* Null if there are not that many bytes. */
 static const uint8_t *skip(cursor *from, size_t size)
@@ -68,7 +74,8 @@ static bool read_device(reader *self, cursor *from)
 static bool read_queue(reader *self, cursor *from)
 {
     fmk_incident_queue queue = {0};
-    if (!take(from, &queue.state, sizeof queue.state) || from->left % sizeof(fmk_entry)) {
+    if (!take(from, &queue.state, sizeof queue.state) || from->left % sizeof(fmk_entry) ||
+        !fits(self, FMK_LENGTH(self->incident->queues) + 1, FMK_DUMP_MAX_QUEUES, "queues")) {
         return false;
     }
     fmk_entry *entries = fmk_arena_alloc(&self->incident->arena, from->left);
@@ -92,11 +99,10 @@ static bool read_recording(reader *self, cursor *from)
     if (!packed || count / (FMK_RECORD_MAX_WORDS + 1) > recording.row.packed_bytes) {
         return false;
     }
-    if (count > MAX_RECORD_WORDS - self->record_words) {
-        self->too_large = true;
+    self->record_words += count;
+    if (!fits(self, self->record_words, FMK_DUMP_MAX_RECORD_WORDS, "words of breadcrumbs")) {
         return false;
     }
-    self->record_words += count;
     uint32_t *words = fmk_arena_alloc(&self->incident->arena, count * sizeof *words);
     if (!words || !fmk_unpack_records(packed, recording.row.packed_bytes, words, count)) {
         return false;
@@ -114,6 +120,13 @@ static bool read_object(reader *self, cursor *from)
         !take_text(self, from, row.data_bytes, &object.data)) {
         return false;
     }
+    self->facts += row.state.kind == FMK_OBJECT_FACT;
+    if (!fits(self, FMK_LENGTH(self->incident->objects) + 1, FMK_DUMP_MAX_OBJECTS, "objects") ||
+        !fits(self, self->facts, FMK_DUMP_MAX_FACTS, "facts") ||
+        !fits(self, FMK_MAX(row.name_bytes, row.data_bytes), FMK_DUMP_MAX_TEXT_BYTES,
+              "bytes in an object's name or data")) {
+        return false;
+    }
     object.state = row.state;
     object.data_bytes = row.data_bytes;
     FMK_PUSH(self->incident->objects, &object);
@@ -124,7 +137,8 @@ static bool read_finding(reader *self, cursor *from)
 {
     fmk_finding finding;
     if (!take(from, &finding.row, sizeof finding.row) ||
-        !take_text(self, from, finding.row.text_bytes, &finding.text)) {
+        !take_text(self, from, finding.row.text_bytes, &finding.text) ||
+        !fits(self, FMK_LENGTH(self->incident->findings) + 1, FMK_DUMP_MAX_FINDINGS, "findings")) {
         return false;
     }
     FMK_PUSH(self->incident->findings, &finding);
@@ -137,7 +151,8 @@ static bool read_ranges(reader *self, cursor *from)
     while (from->left) {
         const fmk_range previous = range;
         const size_t size = fmk_unpack_range(&previous, from->at, from->left, &range);
-        if (!size) {
+        if (!size || !fits(self, FMK_LENGTH(self->incident->ranges) + 1, FMK_DUMP_MAX_RANGES,
+                           "address ranges")) {
             return false;
         }
         skip(from, size);
@@ -192,7 +207,7 @@ static uint32_t read_sections(reader *self, cursor file)
 {
     uint32_t whole = 0;
     bool searching = false;
-    while (file.left && !self->too_large) {
+    while (file.left && !self->excess) {
         fmk_section_header header;
         if (!at_section(file, &header)) {
             self->incident->damaged_sections += !searching;
@@ -246,8 +261,10 @@ fmk_result fmk_dump_read(const void *bytes, size_t size, fmk_incident *incident,
 
     reader self = {.incident = incident};
     const uint32_t whole = read_sections(&self, file);
-    if (self.too_large) {
-        return fail(problem, FMK_ERROR_FORMAT, "a dump with over 256 MiB of breadcrumbs");
+    if (self.excess) {
+        snprintf(problem->text, sizeof problem->text, "more than a dump may hold: over %u %s",
+                 self.limit, self.excess);
+        return FMK_ERROR_FORMAT;
     }
     if (!fmk_incident_index(incident)) {
         return fail(problem, FMK_ERROR_MEMORY, "too large for the memory that is free");

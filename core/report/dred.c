@@ -136,21 +136,14 @@ static const char *adopt_name(merger *self, fmk_object_kind kind, uint64_t handl
     return name;
 }
 
-static const char *name_node(merger *self, const fmk_dred_node *node)
-{
-    adopt_name(self, FMK_OBJECT_QUEUE, node->queue, node->queue_name);
-    const char *name = adopt_name(self, FMK_OBJECT_LIST, node->list, node->list_name);
-    fmk_arena *arena = &self->verdict->arena;
-    return *name ? fmk_arena_printf(arena, "\"%s\"", name)
-                 : fmk_arena_printf(arena, "0x%" PRIx64, node->list);
-}
-
 static void note_unmerged(merger *self, const fmk_dred_node *node, const char *name)
 {
     if (progress_of(node) != PROGRESS_PARTIAL || ++self->unmerged > SHOWN_UNMERGED) {
         return;
     }
     fmk_arena *arena = &self->verdict->arena;
+    const char *list = *name ? fmk_arena_printf(arena, "\"%s\"", name)
+                             : fmk_arena_printf(arena, "0x%" PRIx64, node->list);
     const char *rest = "Its history is missing, or too long to be trusted";
     if (node->history) {
         const uint32_t next = node->history[node->finished];
@@ -159,7 +152,7 @@ static void note_unmerged(merger *self, const fmk_dred_node *node, const char *n
                                 "FAULTMARK_PIX=on lets DRED name them",
                                 fmk_dred_operation_name(next), next);
     }
-    fmk_add_note(self->verdict, "DRED says that list %s finished %u of %u operations. %s.", name,
+    fmk_add_note(self->verdict, "DRED says that list %s finished %u of %u operations. %s.", list,
                  node->finished, node->count, rest);
 }
 
@@ -168,7 +161,8 @@ static void merge_node(merger *self, fmk_dred_node *node, fmk_entry *entry)
 {
     const fmk_incident_recording *ours =
         fmk_incident_recording_of(self->source, entry->execute.recording);
-    const char *name = name_node(self, node);
+    adopt_name(self, FMK_OBJECT_QUEUE, node->queue, node->queue_name);
+    const char *name = adopt_name(self, FMK_OBJECT_LIST, node->list, node->list_name);
     fmk_incident_recording woven = {.row = {.handle = node->list, .owner = entry->serial}};
     fmk_dred_words records = {0};
     node->used = true;

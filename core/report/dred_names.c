@@ -3,6 +3,11 @@
 
 #include "core/report/timeline.h"
 
+/* Of the existing allocations, and of the freed. The backend keeps no more. */
+enum {
+    MAX_EXPLAINED = 64
+};
+
 const char *fmk_dred_operation_name(uint32_t operation)
 {
     static const char *const names[FMK_DRED_UNKNOWN + 1] = {
@@ -157,11 +162,13 @@ const char *fmk_dred_allocation_name(const fmk_verdict *verdict, const fmk_findi
 static void explain_allocations(fmk_verdict *verdict, bool freed)
 {
     const fmk_incident *incident = verdict->incident;
-    for (uint32_t i = 0; i < FMK_LENGTH(incident->findings); i++) {
+    uint32_t explained = 0;
+    for (uint32_t i = 0; i < FMK_LENGTH(incident->findings) && explained < MAX_EXPLAINED; i++) {
         const fmk_finding *finding = &incident->findings.items[i];
         if (finding->row.kind != FMK_FINDING_DRED_ALLOCATION || !finding->row.extra == freed) {
             continue;
         }
+        explained++;
         const char *name = fmk_dred_allocation_name(verdict, finding);
         fmk_add_reason(verdict, "DRED finds the address in the %s %s %s.",
                        freed ? "recently freed" : "existing",

@@ -45,13 +45,14 @@ const char *fmk_abort_text(fmk_arena *arena, const fmk_finding *message)
         is_text &= (unsigned char)message->text[i] >= ' ' || message->text[i] == '\n';
     }
     const char *text = is_text ? message->text : "";
+    const char *words = "";
     size_t at = is_text ? (length + 4) / 4 * 4 : 0;
     for (uint32_t n = 0; at < message->row.text_bytes && n < SHOWN_ABORT_WORDS; n++, at += 4) {
         uint32_t word = 0;
         memcpy(&word, message->text + at, FMK_MIN(sizeof word, message->row.text_bytes - at));
-        text = fmk_arena_printf(arena, "%s%s0x%x", text, *text ? " " : "", word);
+        words = fmk_arena_printf(arena, "%s%s0x%x", words, *text || n ? " " : "", word);
     }
-    return text;
+    return fmk_arena_printf(arena, "%s%s", text, words);
 }
 
 static void quote_instruction(fmk_verdict *verdict, const fmk_finding_row *row)

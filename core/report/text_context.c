@@ -3,6 +3,7 @@
 
 #include "core/base/escape.h"
 #include "core/dump/aftermath.h"
+#include "core/os/modules.h"
 #include "core/report/focus.h"
 #include "core/report/text_page.h"
 
@@ -189,7 +190,8 @@ void fmk_text_next_command(fmk_page *page)
         return;
     }
     const char *name = fmk_outline_fact(page->verdict, FMK_FACT_PROGRAM);
-    const char *const from_dump[] = {name ? name : "PROGRAM", NULL};
+    /* No recorder writes a folder here, so a dump that has one must not choose what is run. */
+    const char *const from_dump[] = {name ? fmk_os_file_name(name) : "PROGRAM", NULL};
     const char *const *words = page->options->program ? page->options->program : from_dump;
 
     fmk_page_printf(page, "faultmark run --focus");

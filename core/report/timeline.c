@@ -2,21 +2,14 @@
  * resolves the scopes. */
 #include "core/report/timeline.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/dump/shaders.h"
 #include "core/report/command.h"
+#include "core/report/workload.h"
 
 enum {
-    /* A small dump can run a large recording many times, so the expansion has limits. */
-    MAX_COMMANDS = 4 << 20,
-    MAX_SCOPES = 1 << 20,
-    MAX_STEPS = 12 << 20,
-    MAX_RECORDS = 64 << 20,
-    MAX_QUEUES = 1024,
-    MAX_NAME_BYTES = 64 << 20,
-    CACHED_OPERATIONS = 256,
+    CACHED_OPERATIONS = 256
 };
 
 typedef struct open_scope {
@@ -27,9 +20,6 @@ typedef struct open_scope {
 typedef struct builder {
     fmk_timeline *timeline;
     fmk_verdict *verdict;
-    uint32_t records_read;
-    uint32_t name_bytes;
-    uint32_t shader_binds;
     uint32_t pass_count;
     uint64_t *evidence_used_by; /* for each recording, the entry that took its landed markers */
 
@@ -62,14 +52,6 @@ typedef struct playback {
     bool expects_work; /* a scope, mark or pass has begun, and nothing has ended since */
 } playback;
 
-static bool within_limits(const builder *self)
-{
-    return self->records_read <= MAX_RECORDS && self->name_bytes <= MAX_NAME_BYTES &&
-           self->shader_binds <= MAX_COMMANDS && FMK_LENGTH(self->timeline->steps) <= MAX_STEPS &&
-           FMK_LENGTH(self->verdict->commands) <= MAX_COMMANDS &&
-           FMK_LENGTH(self->verdict->scopes) <= MAX_SCOPES;
-}
-
 static bool is_retired(const builder *self)
 {
     return self->entry->flags & FMK_ENTRY_RETIRED;
@@ -96,7 +78,6 @@ static const char *name_in(builder *self, const uint32_t *record)
     const uint32_t detail = fmk_record_detail(record[0]);
     if (words) {
         const uint32_t length = FMK_MIN(detail, words * 4);
-        self->name_bytes += length;
         return fmk_arena_text(&self->verdict->arena, record + 1, length);
     }
     const fmk_incident_object *interned = fmk_incident_object_at(
@@ -242,7 +223,6 @@ static void bind(builder *self, playback *state, uint32_t place, uint64_t handle
         if (handles) {
             handles[stage] = handle;
         }
-        self->shader_binds++;
         state->pipelines[point] = 0;
         state->shader_objects[point] = handles;
     }
@@ -395,9 +375,8 @@ static void play(builder *self, uint32_t id, uint32_t call_depth)
     *used_by = self->entry->serial;
     self->is_coarse |= !state.owns_words || (recording->row.flags & FMK_RECORDING_UNMARKED);
 
-    for (uint32_t i = 0; i < recording->row.word_count && within_limits(self);
+    for (uint32_t i = 0; i < recording->row.word_count;
          i += 1 + fmk_record_words(recording->words[i])) {
-        self->records_read++;
         if (state.opaque) {
             add_unseen_work(self, &state, &recording->words[i]);
         }
@@ -490,7 +469,7 @@ static void add_lane(builder *self, const fmk_incident_queue *queue)
     self->pass = FMK_NONE;
     memset(self->operations, 0, sizeof self->operations);
 
-    for (uint32_t i = 0; i < queue->entry_count && within_limits(self); i++) {
+    for (uint32_t i = 0; i < queue->entry_count; i++) {
         self->entry_index = i;
         self->entry = &queue->entries[i];
         const fmk_evidence evidence = is_retired(self) ? FMK_EVIDENCE_LANDED : FMK_EVIDENCE_NONE;
@@ -522,25 +501,24 @@ fmk_result fmk_timeline_build(fmk_timeline *timeline, fmk_line *problem)
     fmk_verdict *verdict = timeline->verdict;
     const fmk_incident *incident = verdict->incident;
     const uint32_t queue_count = FMK_LENGTH(incident->queues);
+    fmk_workload workload;
+    if (!fmk_workload_measure(incident, &workload, problem)) {
+        return FMK_ERROR_FORMAT;
+    }
     builder self = {.timeline = timeline, .verdict = verdict};
     self.evidence_used_by =
         fmk_arena_alloc(&verdict->arena, FMK_LENGTH(incident->recordings) * sizeof(uint64_t));
     timeline->tracks = fmk_arena_alloc(&verdict->arena, queue_count * sizeof(fmk_track));
-    if (!self.evidence_used_by || !timeline->tracks) {
+    if (!self.evidence_used_by || !timeline->tracks ||
+        !fmk_buffer_reserve(&verdict->commands.buffer, workload.commands * sizeof(fmk_command)) ||
+        !fmk_buffer_reserve(&timeline->steps.buffer, workload.steps * sizeof(fmk_step))) {
         return FMK_ERROR_MEMORY;
     }
 
-    for (uint32_t i = 0; i < queue_count && queue_count <= MAX_QUEUES; i++) {
+    for (uint32_t i = 0; i < queue_count; i++) {
         add_lane(&self, &incident->queues.items[i]);
     }
-    if (!within_limits(&self) || queue_count > MAX_QUEUES) {
-        snprintf(problem->text, sizeof problem->text,
-                 "more work than a report can hold: over %d commands, %d scopes or %d queues",
-                 MAX_COMMANDS, MAX_SCOPES, MAX_QUEUES);
-        return FMK_ERROR_FORMAT;
-    }
-    /* Reserving gives even an empty timeline an address. */
-    if (!fmk_buffer_reserve(&timeline->steps.buffer, 0) || fmk_verdict_failed(verdict)) {
+    if (fmk_verdict_failed(verdict)) {
         return FMK_ERROR_MEMORY;
     }
 
@@ -549,7 +527,7 @@ fmk_result fmk_timeline_build(fmk_timeline *timeline, fmk_line *problem)
         timeline->tracks[i].steps = steps;
         steps += timeline->tracks[i].step_count;
     }
-    return FMK_OK;
+    return fmk_workload_can_be_listed(verdict, problem) ? FMK_OK : FMK_ERROR_FORMAT;
 }
 
 fmk_stages fmk_wait_stages(const fmk_lane *lane, const fmk_step *step)

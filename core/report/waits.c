@@ -12,13 +12,15 @@ typedef struct sync_point {
     const fmk_entry *entry;
     const fmk_incident_object *object;
     uint32_t lane;
-    uint64_t value; /* a binary semaphore counts its signals */
+    uint64_t value;                          /* a binary semaphore counts its signals */
+    const struct sync_point *earlier_signal; /* of a signal's semaphore, or null */
 } sync_point;
 
 typedef struct sync_object {
     uint64_t
         reachable; /* the highest value that it can have; for an event, whether lists touch it */
     uint64_t signals;
+    const sync_point *last_signal;
 } sync_object;
 
 typedef struct solver {
@@ -83,6 +85,10 @@ static void note_point(solver *self, sync_point *point)
         /* A binary wait belongs to the last signal that was submitted before it. */
         state->signals += step->kind == FMK_STEP_SIGNAL;
         point->value = state->signals;
+    }
+    if (step->kind == FMK_STEP_SIGNAL) {
+        point->earlier_signal = state->last_signal;
+        state->last_signal = point;
     }
     /* A signal of only some stages can overtake a wait that holds others. */
     if (step->kind == FMK_STEP_SIGNAL && step->evidence != FMK_EVIDENCE_MISSING &&
@@ -150,16 +156,14 @@ static bool advance(solver *self, uint32_t lane)
 /* The earliest submitted signal that would satisfy the wait, or FMK_NONE. */
 static uint32_t find_signal(const solver *self, const sync_point *wait)
 {
-    uint32_t found = FMK_NONE;
-    for (uint32_t i = 0; i < FMK_LENGTH(self->points); i++) {
-        const sync_point *point = &self->points.items[i];
-        if (point->step->kind == FMK_STEP_SIGNAL && point->object == wait->object &&
-            point->value >= wait->value &&
-            (found == FMK_NONE || point->value < self->points.items[found].value)) {
-            found = i;
+    const sync_point *found = NULL;
+    for (const sync_point *signal = state_of(self, wait)->last_signal; signal;
+         signal = signal->earlier_signal) {
+        if (signal->value >= wait->value && (!found || signal->value <= found->value)) {
+            found = signal;
         }
     }
-    return found;
+    return found ? (uint32_t)(found - self->points.items) : FMK_NONE;
 }
 
 /* Follows each lane's signal to the wait that it is queued behind. */
