@@ -4,6 +4,9 @@ add_library(fmk_vk STATIC
     aftermath.c
     barriers.c
     binding_reports.c
+    checked_objects.c
+    checked_pipelines.c
+    checks.c
     commands.c
     context.c
     creation.c
@@ -28,6 +31,7 @@ add_library(fmk_vk STATIC
     resources.c
     results.c
     shaders.c
+    shared_memory.c
     split_passes.c
     splits.c
     stages.c

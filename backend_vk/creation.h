@@ -16,6 +16,13 @@ static inline const void *fmk_vk_find_in_chain(const void *chain, VkStructureTyp
     return link;
 }
 
+/* These change a chain by copying its start into `arena`, and then set `*chain` to the copy. They
+ * fail, and leave it, without memory or if that start has a structure of unknown size. */
+
+/* The copy of the structure of this type, which the chain must have. Null on failure. */
+void *fmk_vk_edit_chain(fmk_arena *arena, const void **chain, VkStructureType type);
+bool fmk_vk_drop_from_chain(fmk_arena *arena, const void **chain, VkStructureType type);
+
 /* The application's extensions, and then ours. */
 typedef FMK_ARRAY(const char *) fmk_vk_extensions;
 

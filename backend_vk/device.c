@@ -2,6 +2,7 @@
 #include "backend_vk/device.h"
 
 #include "backend_vk/aftermath.h"
+#include "backend_vk/checks.h"
 #include "backend_vk/commands.h"
 #include "backend_vk/creation.h"
 #include "backend_vk/entry.h"
@@ -158,6 +159,7 @@ static void start_recording(fmk_vk_device *device, const VkDeviceCreateInfo *inf
         fmk_vk_markers_start(device);
     }
     fmk_vk_describe_addresses(device);
+    fmk_vk_checks_start(device, info);
     fmk_vk_start_aftermath(device);
     device->follows_descriptors =
         device->core->precision == FMK_PRECISION_EXACT || fmk_focus_is_active(device->core);
@@ -217,6 +219,9 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDevice(VkDevice device,
     }
     fmk_vk_device *state = fmk_vk_device_of(device);
     if (state->core) {
+        if (state->core->checks) {
+            fmk_device_poll_checks(state->core);
+        }
         /* A thread of ours is stuck in the driver, and would not survive the device's end. */
         if (!fmk_device_stop(state->core)) {
             return;
@@ -225,6 +230,7 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDevice(VkDevice device,
         fmk_vk_forget_deferred(state);
         fmk_vk_forget_segments(state);
         fmk_vk_markers_finish(state);
+        fmk_vk_checks_finish(state);
     }
     fmk_vk_unregister(fmk_vk_dispatch_key(device));
     state->next.DestroyDevice(device, pAllocator);

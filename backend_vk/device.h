@@ -65,6 +65,10 @@ typedef struct fmk_vk_enabled {
     bool fault_reports; /* VK_KHR_device_fault */
     bool masked_faults;
     bool shader_abort;
+    bool shader_checks; /* and for them: */
+    bool vertex_stores;
+    bool fragment_stores;
+    bool int64;
 } fmk_vk_enabled;
 
 /* The VK_KHR_device_fault reports that we have seen, oldest first. */
@@ -75,18 +79,26 @@ typedef struct fmk_vk_fault_log {
     uint32_t waiters; /* its threads that are asking the driver */
 } fmk_vk_fault_log;
 
+/* See shared_memory.h. */
+typedef struct fmk_vk_shared {
+    VkBuffer buffer;
+    VkDeviceMemory memory;
+    bool is_device_coherent;
+} fmk_vk_shared;
+
 /* A buffer got its device address, or is about to be destroyed. Or memory that holds such buffers
- * is about to be freed, and then all within its span are gone. */
+ * is about to be freed, and then all that are bound to it are gone. */
 typedef struct fmk_vk_address_change {
     fmk_object_kind kind;
     uint64_t handle;
     fmk_span span; /* as the application and its shaders see it */
     bool is_live;
+    uint64_t memory; /* that a new buffer is bound to; zero if it is sparse */
 } fmk_vk_address_change;
 
 struct fmk_vk_device {
     fmk_vk_dispatch next;
-    VkBuffer words_buffer;
+    fmk_vk_shared words;
     fmk_vk_writer writer;
 
     VkDevice handle;
@@ -96,8 +108,9 @@ struct fmk_vk_device {
     fmk_vk_enabled enabled;
     PFN_vkSetDeviceLoaderData set_loader_data; /* null unless we are a layer */
     FMK_ARRAY(fmk_vk_queue) queues;
-    VkDeviceMemory words_memory;
-    bool words_are_device_coherent;
+    fmk_vk_shared control; /* of shader checks */
+    fmk_os_mutex twins_lock;
+    fmk_buffer twins; /* see checked_objects.c */
     VkFence test_fence;
     _Atomic bool is_lost; /* the driver said so in as many words */
 

@@ -24,6 +24,7 @@ BY_HAND = """
     CreateShadersEXT CmdBindShadersEXT CreateGraphicsPipelines CreateComputePipelines
     CreateRayTracingPipelinesKHR CreateRayTracingPipelinesNV DeferredOperationJoinKHR
     GetDeferredOperationResultKHR DestroyDeferredOperationKHR
+    DestroyShaderEXT GetShaderBinaryDataEXT
     CmdBeginDebugUtilsLabelEXT CmdEndDebugUtilsLabelEXT CmdInsertDebugUtilsLabelEXT
     CmdDebugMarkerBeginEXT CmdDebugMarkerEndEXT CmdDebugMarkerInsertEXT
     QueueBeginDebugUtilsLabelEXT QueueEndDebugUtilsLabelEXT
@@ -61,7 +62,6 @@ DESTROYERS = {
     "DestroyAccelerationStructureKHR": "ACCELERATION_STRUCTURE",
     "DestroyPipeline": "PIPELINE",
     "DestroyShaderModule": "SHADER",
-    "DestroyShaderEXT": "SHADER",
 }
 
 # What keeps a render pass from being split, from the command that begins it to one that ends it.
@@ -346,6 +346,54 @@ const size_t fmk_vk_entry_count = FMK_COUNT(fmk_vk_entries);
 """
 
 
+def structure_numbers(registry):
+    numbers = {}
+    for block in registry.findall("feature") + registry.findall("extensions/extension"):
+        for enum in block.findall("require/enum[@extends='VkStructureType'][@offset]"):
+            extension = int(enum.get("extnumber", block.get("number")))
+            numbers[enum.get("name")] = 1000000000 + 1000 * (extension - 1) + int(enum.get("offset"))
+    for enum in registry.findall("feature/require/enum[@extends='VkStructureType'][@value]"):
+        numbers[enum.get("name")] = int(enum.get("value"))
+    return numbers
+
+
+def sizes_header(registry):
+    """Numbers and not names, so that a build with older headers knows the newer structures too."""
+    types = registry.findall("types/type")
+    words = {"VkBool32": 1, "uint32_t": 1}
+    for entry in types:
+        if entry.findtext("type") == "VkFlags":
+            words[entry.findtext("name")] = 1
+    for enums in registry.findall("enums[@type='enum']"):
+        words[enums.get("name")] = 1
+    features = registry.find("types/type[@name='VkPhysicalDeviceFeatures']")
+    words["VkPhysicalDeviceFeatures"] = len(features.findall("member"))
+
+    numbers = structure_numbers(registry)
+    rows = {}
+    for entry in types:
+        extended = set(entry.get("structextends", "").split(","))
+        if extended & {"VkDeviceCreateInfo", "VkPipelineShaderStageCreateInfo"}:
+            head, _, *members = for_vulkan(entry.findall("member"))
+            is_plain = all(member.findtext("type") in words and
+                           not re.search(r"[*\[:]", member.find("type").tail + (member.find("name").tail or ""))
+                           for member in members)
+            if is_plain and head.get("values") in numbers:
+                rows[numbers[head.get("values")]] = sum(words[m.findtext("type")] for m in members)
+    table = " ".join(f"{{{number}, {count}}}," for number, count in sorted(rows.items()))
+    return f"""#ifndef FMK_BACKEND_VK_GENERATED_SIZES_H
+#define FMK_BACKEND_VK_GENERATED_SIZES_H
+
+#include <stdint.h>
+
+/* Structures that extend a device's or a shader stage's create info, and hold only 32-bit words
+ * after pNext: the sType of each, and how many words. */
+static const uint32_t fmk_vk_plain_structures[][2] = {{{table}}};
+
+#endif
+"""
+
+
 def generate(registry):
     commands = read_commands(registry)
     hooks, operations = routine_hooks(commands, read_structures(registry))
@@ -354,6 +402,7 @@ def generate(registry):
     dispatched = [commands[name] for name in sorted(needed) if is_device_level(commands[name])]
     return {
         "dispatch.h": dispatch_header(commands, dispatched, operations),
+        "sizes.h": sizes_header(registry),
         "hooks.c": hooks_source(commands, hooks, operations, table_rows(dispatched, hooked)),
     }
 

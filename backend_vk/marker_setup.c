@@ -2,162 +2,14 @@
  * nothing, and any may refuse an import, so each choice is tried out before it is trusted. */
 #include "backend_vk/markers.h"
 
+#include "backend_vk/shared_memory.h"
+
 #define TEST_TIMEOUT_NS (2000 * FMK_NS_PER_MS)
 
 enum {
     TEST_FILL_WORD = 1,
     TEST_MARKER_WORD = 2,
-    MAX_SHARING_FAMILIES = 32
 };
-
-static const VkExternalMemoryHandleTypeFlagBits host_pointer =
-    VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
-
-/* ---- Memory ---- */
-
-static bool create_buffer(fmk_vk_device *device, bool imported, VkMemoryRequirements *requirements)
-{
-    uint32_t families[MAX_SHARING_FAMILIES];
-    uint32_t count = 0;
-    for (uint32_t family = 0; family < FMK_LENGTH(device->gpu.families); family++) {
-        if (count < MAX_SHARING_FAMILIES && fmk_vk_count_queues(device, family)) {
-            families[count++] = family;
-        }
-    }
-    const VkExternalMemoryBufferCreateInfo external = {
-        .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
-        .handleTypes = host_pointer,
-    };
-    const VkBufferCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-        .pNext = imported ? &external : NULL,
-        .size = FMK_SEGMENT_BYTES,
-        .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT,
-        .sharingMode = count > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,
-        .queueFamilyIndexCount = count,
-        .pQueueFamilyIndices = families,
-    };
-    if (device->next.CreateBuffer(device->handle, &info, NULL, &device->words_buffer) !=
-        VK_SUCCESS) {
-        device->words_buffer = VK_NULL_HANDLE;
-        return false;
-    }
-    device->next.GetBufferMemoryRequirements(device->handle, device->words_buffer, requirements);
-    return true;
-}
-
-static bool is_device_coherent(const fmk_vk_device *device, uint32_t type)
-{
-    return device->gpu.memory.memoryTypes[type].propertyFlags &
-           VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD;
-}
-
-/* Zero means unusable. Device-coherent memory needs no flush, which a crash could prevent. */
-static uint32_t rate_memory_type(const fmk_vk_device *device, uint32_t type)
-{
-    const VkMemoryPropertyFlags flags = device->gpu.memory.memoryTypes[type].propertyFlags;
-    const VkMemoryPropertyFlags needed =
-        VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-    const bool device_coherent = is_device_coherent(device, type);
-    if ((flags & needed) != needed ||
-        (device_coherent && !device->enabled.device_coherent_memory)) {
-        return 0;
-    }
-    return 1u + (device_coherent ? 4u : 0u) +
-           (flags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT ? 2u : 0u) +
-           (flags & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT ? 0u : 1u);
-}
-
-static bool choose_memory_type(const fmk_vk_device *device, uint32_t allowed, uint32_t *chosen)
-{
-    uint32_t best = 0;
-    for (uint32_t type = 0; type < device->gpu.memory.memoryTypeCount; type++) {
-        const uint32_t rating = allowed >> type & 1 ? rate_memory_type(device, type) : 0;
-        if (rating > best) {
-            best = rating;
-            *chosen = type;
-        }
-    }
-    return best > 0;
-}
-
-static bool allocate_and_bind(fmk_vk_device *device, const VkMemoryAllocateInfo *info)
-{
-    if (device->next.AllocateMemory(device->handle, info, NULL, &device->words_memory) !=
-        VK_SUCCESS) {
-        device->words_memory = VK_NULL_HANDLE;
-        return false;
-    }
-    device->words_are_device_coherent = is_device_coherent(device, info->memoryTypeIndex);
-    return device->next.BindBufferMemory(device->handle, device->words_buffer, device->words_memory,
-                                         0) == VK_SUCCESS;
-}
-
-/* These return the words, or null. */
-
-static uint32_t *import_box(fmk_vk_device *device)
-{
-    void *words = fmk_device_boxed_words(device->core);
-    const VkDeviceSize alignment = device->gpu.import_alignment;
-    VkMemoryHostPointerPropertiesEXT pointer = {
-        .sType = VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT};
-    VkMemoryRequirements requirements;
-    if ((uintptr_t)words % alignment || FMK_SEGMENT_BYTES % alignment ||
-        !device->next.GetMemoryHostPointerPropertiesEXT ||
-        device->next.GetMemoryHostPointerPropertiesEXT(device->handle, host_pointer, words,
-                                                       &pointer) != VK_SUCCESS ||
-        !create_buffer(device, true, &requirements) || requirements.size > FMK_SEGMENT_BYTES) {
-        return NULL;
-    }
-
-    const VkImportMemoryHostPointerInfoEXT import = {
-        .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
-        .handleType = host_pointer,
-        .pHostPointer = words,
-    };
-    VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &import, FMK_SEGMENT_BYTES,
-                                 0};
-    if (!choose_memory_type(device, requirements.memoryTypeBits & pointer.memoryTypeBits,
-                            &info.memoryTypeIndex)) {
-        return NULL;
-    }
-    /* A driver that offers device-coherent memory holds other writes back in its caches. */
-    if (device->enabled.device_coherent_memory &&
-        !is_device_coherent(device, info.memoryTypeIndex)) {
-        return NULL;
-    }
-    return allocate_and_bind(device, &info) ? words : NULL;
-}
-
-static uint32_t *allocate_words(fmk_vk_device *device)
-{
-    VkMemoryRequirements requirements;
-    if (!create_buffer(device, false, &requirements)) {
-        return NULL;
-    }
-    VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, requirements.size,
-                                 0};
-    void *words = NULL;
-    if (!choose_memory_type(device, requirements.memoryTypeBits, &info.memoryTypeIndex) ||
-        !allocate_and_bind(device, &info) ||
-        device->next.MapMemory(device->handle, device->words_memory, 0, VK_WHOLE_SIZE, 0, &words) !=
-            VK_SUCCESS) {
-        return NULL;
-    }
-    return words;
-}
-
-static void free_words(fmk_vk_device *device)
-{
-    if (device->words_buffer) {
-        device->next.DestroyBuffer(device->handle, device->words_buffer, NULL);
-    }
-    if (device->words_memory) {
-        device->next.FreeMemory(device->handle, device->words_memory, NULL);
-    }
-    device->words_buffer = VK_NULL_HANDLE;
-    device->words_memory = VK_NULL_HANDLE;
-}
 
 /* ---- The test ---- */
 
@@ -208,11 +60,11 @@ static fmk_vk_writer test_writers(fmk_vk_queue *queue, volatile uint32_t *words)
     }
     words[TEST_FILL_WORD] = FMK_WORD_CLEAR;
     words[TEST_MARKER_WORD] = FMK_WORD_CLEAR;
-    device->next.CmdFillBuffer(commands, device->words_buffer, TEST_FILL_WORD * sizeof stamp,
+    device->next.CmdFillBuffer(commands, device->words.buffer, TEST_FILL_WORD * sizeof stamp,
                                sizeof stamp, stamp);
     if (has_markers) {
         device->next.CmdWriteBufferMarkerAMD(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
-                                             device->words_buffer, TEST_MARKER_WORD * sizeof stamp,
+                                             device->words.buffer, TEST_MARKER_WORD * sizeof stamp,
                                              stamp);
     }
     VkResult result = device->next.EndCommandBuffer(commands);
@@ -270,18 +122,19 @@ void fmk_vk_markers_start(fmk_vk_device *device)
     fmk_vk_queue *queue = find_test_queue(device);
     uint32_t *words = NULL;
     if (queue && device->enabled.import) {
-        words = import_box(device);
+        words = fmk_vk_import_segment(device, fmk_device_boxed_words(device->core),
+                                      VK_BUFFER_USAGE_TRANSFER_DST_BIT, &device->words);
         device->writer = test_writers(queue, words);
     }
     const bool imported = device->writer != FMK_VK_WRITER_NONE;
     if (queue && !imported) {
-        free_words(device);
-        words = allocate_words(device);
+        fmk_vk_free_shared(device, &device->words);
+        words = fmk_vk_allocate_segment(device, VK_BUFFER_USAGE_TRANSFER_DST_BIT, &device->words);
         device->writer = test_writers(queue, words);
     }
     if (device->writer) {
         fmk_marker_plan plan = fmk_vk_gpu_plan(&device->gpu, device->writer);
-        plan.writes_may_vanish = !device->words_are_device_coherent &&
+        plan.writes_may_vanish = !device->words.is_device_coherent &&
                                  device->gpu.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
         fmk_device_use_markers(device->core, plan, words);
     }
@@ -297,5 +150,5 @@ void fmk_vk_markers_finish(fmk_vk_device *device)
     for (uint32_t i = 0; i < FMK_LENGTH(device->queues); i++) {
         fmk_vk_free_own_commands(&device->queues.items[i]);
     }
-    free_words(device);
+    fmk_vk_free_shared(device, &device->words);
 }

@@ -38,7 +38,7 @@ static FMK_NOINLINE void write_without_buffer_markers(const fmk_vk_commands *com
         }
         wait_for_earlier_work(commands);
     }
-    device->next.CmdFillBuffer(commands->handle, device->words_buffer, word * sizeof stamp,
+    device->next.CmdFillBuffer(commands->handle, device->words.buffer, word * sizeof stamp,
                                sizeof stamp, stamp);
 }
 
@@ -49,7 +49,7 @@ static FMK_NOINLINE void write_bottom_marker(const fmk_vk_commands *commands, ui
         wait_for_earlier_work(commands);
     }
     commands->device->next.CmdWriteBufferMarkerAMD(
-        commands->handle, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, commands->device->words_buffer,
+        commands->handle, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, commands->device->words.buffer,
         word * sizeof(uint32_t), commands->list.stamp);
 }
 
@@ -61,7 +61,7 @@ void fmk_vk_write_marker(fmk_list *list, fmk_record_type type, uint32_t word)
         write_without_buffer_markers(commands, type, word);
     } else if (type == FMK_RECORD_MARKER_START || type == FMK_RECORD_MARKER_PASSED) {
         device->next.CmdWriteBufferMarkerAMD(commands->handle, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
-                                             device->words_buffer, word * sizeof(uint32_t),
+                                             device->words.buffer, word * sizeof(uint32_t),
                                              list->stamp);
     } else {
         write_bottom_marker(commands, word);

@@ -2,8 +2,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-#include "backend_vk/creation.h"
-#include "backend_vk/shaders.h"
+#include "backend_vk/checks.h"
 
 /* ---- Batches ---- */
 
@@ -31,7 +30,7 @@ void fmk_vk_batch_end(fmk_vk_batch *batch, fmk_object_kind kind, const void *han
 
 /* ---- Stages and libraries ---- */
 
-static fmk_vk_stage stage_of_pipeline(const VkPipelineShaderStageCreateInfo *info)
+fmk_vk_stage fmk_vk_stage_of_pipeline(const VkPipelineShaderStageCreateInfo *info)
 {
     const VkDebugUtilsObjectNameInfoEXT *name =
         fmk_vk_find_in_chain(info->pNext, VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT);
@@ -55,18 +54,11 @@ static fmk_vk_stage stage_of_pipeline(const VkPipelineShaderStageCreateInfo *inf
     return stage;
 }
 
-/* What every kind of pipeline is made of. */
-typedef struct pipeline_parts {
-    const VkPipelineShaderStageCreateInfo *stages;
-    uint32_t stage_count;
-    const VkPipelineLibraryCreateInfoKHR *libraries; /* may be null */
-} pipeline_parts;
-
-static void add_pipeline(const fmk_vk_batch *batch, uint32_t index, pipeline_parts parts)
+static void add_pipeline(const fmk_vk_batch *batch, uint32_t index, fmk_vk_pipeline_parts parts)
 {
     fmk_buffer *shaders = &batch->shaders[index];
     for (uint32_t i = 0; i < parts.stage_count; i++) {
-        const fmk_vk_stage stage = stage_of_pipeline(&parts.stages[i]);
+        const fmk_vk_stage stage = fmk_vk_stage_of_pipeline(&parts.stages[i]);
         fmk_vk_add_stage(batch->device, &stage, shaders);
     }
     fmk_device *core = batch->device->core;
@@ -77,69 +69,55 @@ static void add_pipeline(const fmk_vk_batch *batch, uint32_t index, pipeline_par
     }
 }
 
-/* ---- Graphics and compute ---- */
-
-static bool is_library(const VkGraphicsPipelineCreateInfo *info)
+uint64_t fmk_vk_pipeline_flags(const fmk_vk_pipeline_head *info)
 {
 #ifdef VK_KHR_maintenance5
     const VkPipelineCreateFlags2CreateInfoKHR *flags = fmk_vk_find_in_chain(
         info->pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
     if (flags) {
-        return flags->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+        return flags->flags;
     }
 #endif
-    return info->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+    return info->flags;
 }
 
 /* Where the call itself defines no shader state, its stages are ignored and may be garbage. */
-static pipeline_parts graphics_parts(const VkGraphicsPipelineCreateInfo *info)
+static fmk_vk_pipeline_parts graphics_parts(const fmk_vk_pipeline_head *info)
 {
     const VkPipelineLibraryCreateInfoKHR *libraries =
         fmk_vk_find_in_chain(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
     const VkGraphicsPipelineLibraryCreateInfoEXT *subsets = fmk_vk_find_in_chain(
         info->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
-    bool has_stages = !is_library(info) && !(libraries && libraries->libraryCount);
+    const bool is_library = fmk_vk_pipeline_flags(info) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+    bool has_stages = !is_library && !(libraries && libraries->libraryCount);
     if (subsets) {
         has_stages =
             subsets->flags & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
                               VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT);
     }
-    return (pipeline_parts){info->pStages, has_stages ? info->stageCount : 0, libraries};
+    return (fmk_vk_pipeline_parts){info->pStages, has_stages ? info->stageCount : 0, libraries};
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateGraphicsPipelines(
-    VkDevice device, VkPipelineCache pipelineCache, uint32_t createInfoCount,
-    const VkGraphicsPipelineCreateInfo *pCreateInfos, const VkAllocationCallbacks *pAllocator,
-    VkPipeline *pPipelines)
+fmk_vk_pipeline_parts fmk_vk_parts_of(const fmk_vk_pipeline_head *info)
 {
-    fmk_vk_device *owner = fmk_vk_device_of(device);
-    fmk_vk_batch batch = fmk_vk_batch_begin(owner, createInfoCount);
-    for (uint32_t i = 0; i < batch.count; i++) {
-        add_pipeline(&batch, i, graphics_parts(&pCreateInfos[i]));
+    switch (info->sType) {
+    case VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO:
+        return (fmk_vk_pipeline_parts){&((const VkComputePipelineCreateInfo *)info)->stage, 1,
+                                       NULL};
+    case VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO:
+        return graphics_parts(info);
+    case VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR:
+        return (fmk_vk_pipeline_parts){
+            info->pStages, info->stageCount,
+            ((const VkRayTracingPipelineCreateInfoKHR *)info)->pLibraryInfo};
+    case VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_NV:
+        return (fmk_vk_pipeline_parts){info->pStages, info->stageCount, NULL};
+    default:
+        return (fmk_vk_pipeline_parts){0};
     }
-    const VkResult result = owner->next.CreateGraphicsPipelines(
-        device, pipelineCache, createInfoCount, pCreateInfos, pAllocator, pPipelines);
-    fmk_vk_batch_end(&batch, FMK_OBJECT_PIPELINE, pPipelines);
-    return fmk_vk_check(owner, result, "vkCreateGraphicsPipelines");
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateComputePipelines(
-    VkDevice device, VkPipelineCache pipelineCache, uint32_t createInfoCount,
-    const VkComputePipelineCreateInfo *pCreateInfos, const VkAllocationCallbacks *pAllocator,
-    VkPipeline *pPipelines)
-{
-    fmk_vk_device *owner = fmk_vk_device_of(device);
-    fmk_vk_batch batch = fmk_vk_batch_begin(owner, createInfoCount);
-    for (uint32_t i = 0; i < batch.count; i++) {
-        add_pipeline(&batch, i, (pipeline_parts){&pCreateInfos[i].stage, 1, NULL});
-    }
-    const VkResult result = owner->next.CreateComputePipelines(
-        device, pipelineCache, createInfoCount, pCreateInfos, pAllocator, pPipelines);
-    fmk_vk_batch_end(&batch, FMK_OBJECT_PIPELINE, pPipelines);
-    return fmk_vk_check(owner, result, "vkCreateComputePipelines");
-}
-
-/* ---- Ray tracing, whose handles may arrive later ---- */
+/* ---- Deferred operations, whose handles arrive later ---- */
 
 typedef struct fmk_vk_deferred {
     VkDeferredOperationKHR operation;
@@ -187,27 +165,95 @@ void fmk_vk_forget_deferred(fmk_vk_device *device)
     }
 }
 
+/* ---- Creation ---- */
+
+VkResult fmk_vk_forward_pipelines(const fmk_vk_pipeline_call *call)
+{
+    const fmk_vk_dispatch *next = &call->device->next;
+    VkDevice device = call->device->handle;
+    switch (call->type) {
+    case VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO:
+        return next->CreateComputePipelines(device, call->cache, call->count, call->infos,
+                                            call->allocator, call->pipelines);
+    case VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO:
+        return next->CreateGraphicsPipelines(device, call->cache, call->count, call->infos,
+                                             call->allocator, call->pipelines);
+    case VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR:
+        return next->CreateRayTracingPipelinesKHR(device, call->operation, call->cache, call->count,
+                                                  call->infos, call->allocator, call->pipelines);
+    default:
+        return next->CreateRayTracingPipelinesNV(device, call->cache, call->count, call->infos,
+                                                 call->allocator, call->pipelines);
+    }
+}
+
+static VkResult create(const fmk_vk_pipeline_call *call)
+{
+    fmk_vk_batch batch = fmk_vk_batch_begin(call->device, call->count);
+    for (uint32_t i = 0; i < batch.count; i++) {
+        add_pipeline(&batch, i, fmk_vk_parts_of(fmk_vk_info_at(call, i)));
+    }
+    VkResult result = VK_SUCCESS;
+    if (!fmk_vk_has_checks(call->device) || !fmk_vk_create_checked_pipelines(call, &result)) {
+        result = fmk_vk_forward_pipelines(call);
+    }
+    if (result == VK_OPERATION_DEFERRED_KHR) {
+        defer(&batch, call->operation, call->pipelines);
+    } else {
+        fmk_vk_batch_end(&batch, FMK_OBJECT_PIPELINE, call->pipelines);
+    }
+    return result;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateGraphicsPipelines(
+    VkDevice device, VkPipelineCache pipelineCache, uint32_t createInfoCount,
+    const VkGraphicsPipelineCreateInfo *pCreateInfos, const VkAllocationCallbacks *pAllocator,
+    VkPipeline *pPipelines)
+{
+    const fmk_vk_pipeline_call call = {fmk_vk_device_of(device),
+                                       VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
+                                       sizeof *pCreateInfos,
+                                       VK_NULL_HANDLE,
+                                       pipelineCache,
+                                       createInfoCount,
+                                       pCreateInfos,
+                                       pAllocator,
+                                       pPipelines};
+    return fmk_vk_check(call.device, create(&call), "vkCreateGraphicsPipelines");
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateComputePipelines(
+    VkDevice device, VkPipelineCache pipelineCache, uint32_t createInfoCount,
+    const VkComputePipelineCreateInfo *pCreateInfos, const VkAllocationCallbacks *pAllocator,
+    VkPipeline *pPipelines)
+{
+    const fmk_vk_pipeline_call call = {fmk_vk_device_of(device),
+                                       VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                       sizeof *pCreateInfos,
+                                       VK_NULL_HANDLE,
+                                       pipelineCache,
+                                       createInfoCount,
+                                       pCreateInfos,
+                                       pAllocator,
+                                       pPipelines};
+    return fmk_vk_check(call.device, create(&call), "vkCreateComputePipelines");
+}
+
 VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRayTracingPipelinesKHR(
     VkDevice device, VkDeferredOperationKHR deferredOperation, VkPipelineCache pipelineCache,
     uint32_t createInfoCount, const VkRayTracingPipelineCreateInfoKHR *pCreateInfos,
     const VkAllocationCallbacks *pAllocator, VkPipeline *pPipelines)
 {
-    fmk_vk_device *owner = fmk_vk_device_of(device);
-    fmk_vk_batch batch = fmk_vk_batch_begin(owner, createInfoCount);
-    for (uint32_t i = 0; i < batch.count; i++) {
-        const VkRayTracingPipelineCreateInfoKHR *info = &pCreateInfos[i];
-        add_pipeline(&batch, i,
-                     (pipeline_parts){info->pStages, info->stageCount, info->pLibraryInfo});
-    }
-    const VkResult result = owner->next.CreateRayTracingPipelinesKHR(
-        device, deferredOperation, pipelineCache, createInfoCount, pCreateInfos, pAllocator,
-        pPipelines);
-    if (result == VK_OPERATION_DEFERRED_KHR) {
-        defer(&batch, deferredOperation, pPipelines);
-    } else {
-        fmk_vk_batch_end(&batch, FMK_OBJECT_PIPELINE, pPipelines);
-    }
-    return result;
+    const fmk_vk_pipeline_call call = {fmk_vk_device_of(device),
+                                       VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR,
+                                       sizeof *pCreateInfos,
+                                       deferredOperation,
+                                       pipelineCache,
+                                       createInfoCount,
+                                       pCreateInfos,
+                                       pAllocator,
+                                       pPipelines};
+    return create(&call);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRayTracingPipelinesNV(
@@ -215,16 +261,16 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRayTracingPipelinesNV(
     const VkRayTracingPipelineCreateInfoNV *pCreateInfos, const VkAllocationCallbacks *pAllocator,
     VkPipeline *pPipelines)
 {
-    fmk_vk_device *owner = fmk_vk_device_of(device);
-    fmk_vk_batch batch = fmk_vk_batch_begin(owner, createInfoCount);
-    for (uint32_t i = 0; i < batch.count; i++) {
-        add_pipeline(&batch, i,
-                     (pipeline_parts){pCreateInfos[i].pStages, pCreateInfos[i].stageCount, NULL});
-    }
-    const VkResult result = owner->next.CreateRayTracingPipelinesNV(
-        device, pipelineCache, createInfoCount, pCreateInfos, pAllocator, pPipelines);
-    fmk_vk_batch_end(&batch, FMK_OBJECT_PIPELINE, pPipelines);
-    return result;
+    const fmk_vk_pipeline_call call = {fmk_vk_device_of(device),
+                                       VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_NV,
+                                       sizeof *pCreateInfos,
+                                       VK_NULL_HANDLE,
+                                       pipelineCache,
+                                       createInfoCount,
+                                       pCreateInfos,
+                                       pAllocator,
+                                       pPipelines};
+    return create(&call);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_DeferredOperationJoinKHR(VkDevice device,

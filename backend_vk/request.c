@@ -2,6 +2,7 @@
 #include "backend_vk/request.h"
 
 #include "backend_vk/aftermath.h"
+#include "backend_vk/checks.h"
 #include "backend_vk/faults.h"
 #include "backend_vk/resources.h"
 
@@ -96,6 +97,7 @@ bool fmk_vk_request_make(fmk_vk_request *request, fmk_vk_device *device,
     fmk_vk_request_aftermath(request, device);
     fmk_vk_request_fault_queries(request, device);
     fmk_vk_request_binding_reports(request, device);
+    fmk_vk_request_checks(request, device);
     request->info.enabledExtensionCount = FMK_LENGTH(request->extensions);
     request->info.ppEnabledExtensionNames = request->extensions.items;
     return !request->extensions.buffer.failed && !request->arena.failed;
@@ -104,6 +106,7 @@ bool fmk_vk_request_make(fmk_vk_request *request, fmk_vk_device *device,
 bool fmk_vk_request_differs(const fmk_vk_request *request)
 {
     return request->info.pNext != request->original->pNext ||
+           request->info.pEnabledFeatures != request->original->pEnabledFeatures ||
            request->info.enabledExtensionCount != request->original->enabledExtensionCount;
 }
 

@@ -2,13 +2,17 @@
  * address we may ask for. That works on any driver, and gives a buffer's size to the byte. */
 #include "backend_vk/resources.h"
 
-static void tell_watcher(fmk_vk_device *device, const fmk_object_state *state, bool is_live)
+#include "core/record/checks.h"
+
+static void tell_watcher(fmk_vk_device *device, const fmk_object_state *state, bool is_live,
+                         uint64_t memory)
 {
     if (device->watch_addresses && state->value) {
         const fmk_vk_address_change change = {(fmk_object_kind)state->kind,
                                               state->handle,
                                               {state->value, state->size_bytes},
-                                              is_live};
+                                              is_live,
+                                              memory};
         device->watch_addresses(device, &change);
     }
 }
@@ -35,7 +39,8 @@ static bool set_address(const fmk_vk_device *device, fmk_object_key key, uint64_
     return is_first;
 }
 
-static VkDeviceAddress place_buffer(fmk_vk_device *device, VkBuffer buffer, uint16_t flags)
+static VkDeviceAddress place_buffer(fmk_vk_device *device, VkBuffer buffer, VkDeviceMemory memory,
+                                    uint16_t flags)
 {
     const VkBufferDeviceAddressInfo info = {VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, NULL,
                                             buffer};
@@ -49,7 +54,7 @@ static VkDeviceAddress place_buffer(fmk_vk_device *device, VkBuffer buffer, uint
             fmk_addresses_place(fmk_device_addresses(device->core), key,
                                 (fmk_span){address, state.size_bytes}, flags);
         }
-        tell_watcher(device, &state, true);
+        tell_watcher(device, &state, true, FMK_VK_HANDLE(memory));
     }
     return address;
 }
@@ -68,7 +73,7 @@ static void note_bind(fmk_vk_device *device, VkBuffer buffer, VkDeviceMemory mem
         return;
     }
     /* Memory can be freed under a live buffer, so a report needs to know where it lies too. */
-    const VkDeviceAddress address = place_buffer(device, buffer, 0);
+    const VkDeviceAddress address = place_buffer(device, buffer, memory, 0);
     const fmk_object_key key =
         fmk_device_key(device->core, FMK_OBJECT_MEMORY, FMK_VK_HANDLE(memory));
     fmk_object_state state;
@@ -83,7 +88,7 @@ void fmk_vk_release_addresses(fmk_vk_device *device, fmk_object_kind kind, uint6
 {
     if (device->watch_addresses) {
         const fmk_object_state state = fmk_vk_state_of(device, kind, handle);
-        tell_watcher(device, &state, false);
+        tell_watcher(device, &state, false, 0);
     }
     fmk_addresses_release(fmk_device_addresses(device->core),
                           fmk_device_key(device->core, kind, handle));
@@ -96,10 +101,10 @@ void fmk_vk_describe_addresses(fmk_vk_device *device)
         source = has_all_reports(device) ? FMK_ADDRESSES_REPORTED : FMK_ADDRESSES_PARTLY_REPORTED;
     }
     fmk_device_set_fact(device->core, FMK_FACT_ADDRESSES, source);
-    if (device->enabled.binding_reports && device->words_buffer) {
+    if (device->enabled.binding_reports && device->words.buffer) {
         const fmk_object_details ours = {.name = "Faultmark's progress words"};
-        fmk_vk_remember(device, FMK_OBJECT_BUFFER, FMK_VK_HANDLE(device->words_buffer), &ours);
-        fmk_vk_remember(device, FMK_OBJECT_MEMORY, FMK_VK_HANDLE(device->words_memory), &ours);
+        fmk_vk_remember(device, FMK_OBJECT_BUFFER, FMK_VK_HANDLE(device->words.buffer), &ours);
+        fmk_vk_remember(device, FMK_OBJECT_MEMORY, FMK_VK_HANDLE(device->words.memory), &ours);
     }
 }
 
@@ -131,8 +136,12 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateBuffer(VkDevice device,
         const fmk_object_details details = {.flags = has_address ? FMK_OBJECT_ADDRESSABLE : 0,
                                             .size_bytes = pCreateInfo->size};
         fmk_vk_remember(owner, FMK_OBJECT_BUFFER, FMK_VK_HANDLE(*pBuffer), &details);
+        if (has_address && owner->core && owner->core->checks &&
+            !fmk_vk_state_of(owner, FMK_OBJECT_BUFFER, FMK_VK_HANDLE(*pBuffer)).kind) {
+            fmk_checks_distrust(owner->core, "a buffer did not fit in the box");
+        }
         if (has_address && (pCreateInfo->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT)) {
-            place_buffer(owner, *pBuffer, FMK_RANGE_SPARSE);
+            place_buffer(owner, *pBuffer, VK_NULL_HANDLE, FMK_RANGE_SPARSE);
         }
     }
     return fmk_vk_check(owner, result, "vkCreateBuffer");
@@ -182,6 +191,9 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_BindBufferMemory2(VkDevice device, uint32_
 {
     fmk_vk_device *owner = fmk_vk_device_of(device);
     const VkResult result = owner->next.BindBufferMemory2(device, bindInfoCount, pBindInfos);
+    if (result != VK_SUCCESS && bindInfoCount > 1 && owner->core) {
+        fmk_checks_distrust(owner->core, "a call may have bound only some of its buffers");
+    }
     for (uint32_t i = 0; result == VK_SUCCESS && i < bindInfoCount; i++) {
         note_bind(owner, pBindInfos[i].buffer, pBindInfos[i].memory, pBindInfos[i].memoryOffset);
     }

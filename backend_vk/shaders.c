@@ -1,6 +1,7 @@
 /* Gives each shader its identity, however its code arrives, and follows shader objects. */
 #include "backend_vk/shaders.h"
 
+#include "backend_vk/checks.h"
 #include "backend_vk/commands.h"
 #include "core/base/hash.h"
 
@@ -104,7 +105,7 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_GetShaderModuleCreateInfoIdentifierEXT(
 /* ---- Shader objects ---- */
 
 #ifdef VK_EXT_shader_object
-static fmk_vk_stage stage_of_object(const VkShaderCreateInfoEXT *info)
+fmk_vk_stage fmk_vk_stage_of_object(const VkShaderCreateInfoEXT *info)
 {
     const bool is_spirv = info->codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT;
     return (fmk_vk_stage){
@@ -124,11 +125,14 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateShadersEXT(VkDevice device, uint32_t
     fmk_vk_device *owner = fmk_vk_device_of(device);
     fmk_vk_batch batch = fmk_vk_batch_begin(owner, createInfoCount);
     for (uint32_t i = 0; i < batch.count; i++) {
-        const fmk_vk_stage stage = stage_of_object(&pCreateInfos[i]);
+        const fmk_vk_stage stage = fmk_vk_stage_of_object(&pCreateInfos[i]);
         fmk_vk_add_stage(owner, &stage, &batch.shaders[i]);
     }
     const VkResult result =
         owner->next.CreateShadersEXT(device, createInfoCount, pCreateInfos, pAllocator, pShaders);
+    if (result == VK_SUCCESS && fmk_vk_has_checks(owner)) {
+        fmk_vk_check_shader_objects(owner, createInfoCount, pCreateInfos, pAllocator, pShaders);
+    }
     fmk_vk_batch_end(&batch, FMK_OBJECT_SHADER, pShaders);
     return result;
 }

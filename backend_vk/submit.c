@@ -21,6 +21,9 @@ static bool begin(submission *self, VkQueue handle)
     self->device = fmk_vk_device_of(handle);
     self->queue = fmk_vk_queue_of(self->device, handle);
     self->batches = NULL;
+    if (self->queue && self->device->core->checks) {
+        fmk_device_poll_checks(self->device->core);
+    }
     if (self->queue && self->queue->is_shared) {
         fmk_os_lock(&self->queue->submit_lock);
     }

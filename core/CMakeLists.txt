@@ -16,6 +16,7 @@ fmk_optimize_for_size(fmk_os "files|privacy|common")
 # Reading and judging: all that a program needs to open dumps.
 add_library(fmk_report STATIC
     $<TARGET_OBJECTS:fmk_os>
+    $<TARGET_OBJECTS:fmk_spirv>
     base/about.c
     base/buffer.c
     base/escape.c
@@ -23,6 +24,7 @@ add_library(fmk_report STATIC
     base/label.c
     base/log.c
     base/prune.c
+    dump/checks.c
     dump/incident.c
     dump/packing.c
     dump/ranges.c
@@ -34,6 +36,8 @@ add_library(fmk_report STATIC
     report/api.c
     report/callers.c
     report/cause.c
+    report/checks.c
+    report/checks_text.c
     report/command.c
     report/diagnosis.c
     report/diagnosis_text.c
@@ -70,6 +74,10 @@ add_library(fmk_core STATIC
     record/binary.c
     record/box.c
     record/callers.c
+    record/check_findings.c
+    record/check_ranges.c
+    record/check_shaders.c
+    record/checks.c
     record/descriptors.c
     record/device.c
     record/focus.c

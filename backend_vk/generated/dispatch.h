@@ -516,6 +516,9 @@ typedef struct fmk_vk_dispatch {
 #ifdef VK_VERSION_1_2
     PFN_vkGetSemaphoreCounterValue GetSemaphoreCounterValue;
 #endif
+#ifdef VK_EXT_shader_object
+    PFN_vkGetShaderBinaryDataEXT GetShaderBinaryDataEXT;
+#endif
 #ifdef VK_EXT_shader_module_identifier
     PFN_vkGetShaderModuleCreateInfoIdentifierEXT GetShaderModuleCreateInfoIdentifierEXT;
 #endif
@@ -702,6 +705,14 @@ fmk_vk_GetDeferredOperationResultKHR(VkDevice device, VkDeferredOperationKHR ope
 #ifdef VK_KHR_deferred_host_operations
 VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDeferredOperationKHR(
     VkDevice device, VkDeferredOperationKHR operation, const VkAllocationCallbacks *pAllocator);
+#endif
+#ifdef VK_EXT_shader_object
+VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyShaderEXT(VkDevice device, VkShaderEXT shader,
+                                                   const VkAllocationCallbacks *pAllocator);
+#endif
+#ifdef VK_EXT_shader_object
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_GetShaderBinaryDataEXT(VkDevice device, VkShaderEXT shader,
+                                                             size_t *pDataSize, void *pData);
 #endif
 #ifdef VK_EXT_debug_utils
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBeginDebugUtilsLabelEXT(

@@ -1758,16 +1758,6 @@ fmk_vk_CmdOpticalFlowExecuteNV(VkCommandBuffer commandBuffer, VkOpticalFlowSessi
 }
 #endif
 
-#ifdef VK_EXT_shader_object
-static VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyShaderEXT(VkDevice device, VkShaderEXT shader,
-                                                          const VkAllocationCallbacks *pAllocator)
-{
-    fmk_vk_device *owner = fmk_vk_device_of(device);
-    fmk_vk_forget(owner, FMK_OBJECT_SHADER, FMK_VK_HANDLE(shader));
-    owner->next.DestroyShaderEXT(device, shader, pAllocator);
-}
-#endif
-
 #ifdef VK_EXT_present_timing
 static VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_GetPastPresentationTimingEXT(
     VkDevice device, const VkPastPresentationTimingInfoEXT *pPastPresentationTimingInfo,
@@ -2964,6 +2954,10 @@ const fmk_vk_entry fmk_vk_entries[] = {
 #ifdef VK_VERSION_1_2
     {"vkGetSemaphoreCounterValueKHR", (PFN_vkVoidFunction)fmk_vk_GetSemaphoreCounterValue,
      SLOT(GetSemaphoreCounterValue), true},
+#endif
+#ifdef VK_EXT_shader_object
+    {"vkGetShaderBinaryDataEXT", (PFN_vkVoidFunction)fmk_vk_GetShaderBinaryDataEXT,
+     SLOT(GetShaderBinaryDataEXT), false},
 #endif
 #ifdef VK_EXT_shader_module_identifier
     {"vkGetShaderModuleCreateInfoIdentifierEXT",

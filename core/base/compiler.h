@@ -37,4 +37,11 @@
 
 #define FMK_NS_PER_MS UINT64_C(1000000)
 
+/* For a structure through which others that open the same way are read. */
+#ifdef __GNUC__
+#define FMK_MAY_ALIAS __attribute__((may_alias))
+#else
+#define FMK_MAY_ALIAS
+#endif
+
 #endif

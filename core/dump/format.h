@@ -64,6 +64,7 @@ typedef enum fmk_trigger {
     FMK_TRIGGER_PROCESS_DIED = 3,
     FMK_TRIGGER_UNKNOWN = 4, /* never written: the section that says is damaged */
     FMK_TRIGGER_LOG = 5,     /* never written: the incident was read from a text log */
+    FMK_TRIGGER_SHADER_CHECK = 6,
 } fmk_trigger;
 
 /* Times that end in _ns are on the process's monotonic clock. */
@@ -114,6 +115,8 @@ enum {
     FMK_DEVICE_WRITES_VANISHED = 1 << 5,
     /* A submission starts only when the one before it on its queue has finished. */
     FMK_DEVICE_ORDERED_SUBMISSIONS = 1 << 8,
+    /* An earlier dump tells of the bad access that its shader checks recorded. */
+    FMK_DEVICE_ACCESS_WAS_DUMPED = 1 << 9,
 };
 
 typedef struct fmk_device_state {
@@ -156,6 +159,7 @@ enum {
     FMK_ENTRY_RETIRED = 1 << 0,  /* a marker proved it finished */
     FMK_ENTRY_REJECTED = 1 << 1, /* the submit failed, and nothing of it ran */
     FMK_ENTRY_NOTICED = 1 << 2,  /* the submit itself reported the loss, so it may not have run */
+    FMK_ENTRY_CLEARED = 1 << 3,  /* it had finished while no shader check had caught an access */
 };
 
 typedef struct fmk_entry {
@@ -220,6 +224,9 @@ typedef enum fmk_object_kind {
     FMK_OBJECT_LAYER_ERROR = 10,
     /* Handle: its id in stack frames. Name: its file's, without the folder. Data: its build id. */
     FMK_OBJECT_MODULE = 11,
+    /* Handle: its id in records. Name: why it was left alone, if it was. Data: a fmk_checked_shader
+     * (checks.h). Value: only in the box, the first page of its code. */
+    FMK_OBJECT_CHECKED_SHADER = 15,
 
     /* From here on, the handle is the API's. */
     FMK_OBJECT_QUEUE = 16,
@@ -338,6 +345,9 @@ typedef enum fmk_finding_kind {
     /* An object at the fault's address. Text: its name; detail: a D3D12_DRED_ALLOCATION_TYPE;
      * value: its handle, or zero; extra: one if it had been freed. */
     FMK_FINDING_DRED_ALLOCATION = 36,
+
+    /* What a shader check caught. Detail: the device; text: a fmk_site_row (checks.h). */
+    FMK_FINDING_SHADER_SITE = 48,
 } fmk_finding_kind;
 
 typedef enum fmk_source {

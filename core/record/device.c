@@ -1,6 +1,7 @@
 /* Sets a device up in the box, and takes it down. */
 #include "core/record/device.h"
 
+#include "core/record/checks.h"
 #include "core/record/queue.h"
 
 static void describe_operations(fmk_device *device)
@@ -43,6 +44,7 @@ uint32_t fmk_device_finish(fmk_device *device)
 {
     const uint32_t segment = fmk_link_get(&device->boxed->words_segment);
     fmk_link_set(&device->boxed->words_segment, 0);
+    fmk_checks_finish(device);
     while (device->queues) {
         fmk_queue *queue = device->queues;
         device->queues = queue->next;

@@ -24,6 +24,7 @@ typedef struct fmk_recorder {
     fmk_os_event *watchdog_wake;
     _Atomic uint32_t modules[512]; /* those that call stacks have met: see callers.c */
     fmk_addresses addresses;
+    uint32_t check_segments[FMK_MAX_DEVICES]; /* by device index, which the next device inherits */
 } fmk_recorder;
 
 /* What markers can do on a device, and what they cost there. */
@@ -102,6 +103,7 @@ struct fmk_device {
     fmk_marker_plan plan;
     fmk_precision precision;
     fmk_stacks stacks;
+    struct fmk_checks *checks; /* null unless it has shader checks */
     bool has_aftermath;
     bool names_scopes; /* through the backend's name_scope */
 

@@ -14,7 +14,7 @@ typedef uint32_t fmk_ref;
 enum {
     FMK_BOX_MAGIC = FMK_TAG('F', 'M', 'K', 'B'),
     /* Raise it with any change here: a box is only ever read by the layout that wrote it. */
-    FMK_BOX_LAYOUT = 2,
+    FMK_BOX_LAYOUT = 3,
 
     FMK_SEGMENT_BYTES = 2 << 20,
     FMK_MAX_SEGMENTS = 1024,
@@ -46,7 +46,9 @@ typedef struct fmk_boxed_device {
     uint64_t alive_ns; /* its last submit, or the watchdog's last look */
     fmk_dump_id dump;
     uint32_t words_are_copies;
-    uint32_t dumped; /* its loss is in a finished dump */
+    uint32_t dumped;         /* its loss is in a finished dump */
+    fmk_link checks_segment; /* opens with its fmk_shader_control; zero without shader checks */
+    uint32_t reserved;
 } fmk_boxed_device;
 
 typedef struct fmk_box_header {

@@ -5,6 +5,7 @@
 
 #include "core/dump/privacy.h"
 #include "core/dump/shaders.h"
+#include "core/record/checks.h"
 #include "core/record/words.h"
 
 enum {
@@ -171,6 +172,7 @@ static void write_device(walk *self, const fmk_boxed_device *device, bool box_is
         write_recording(self, self->recordings.items[i]);
     }
     self->recordings.buffer.size = 0;
+    fmk_checks_write_findings(self->box, device, self->writer);
 }
 
 /* Returns the blob's bytes, and sets their number. */

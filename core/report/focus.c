@@ -2,6 +2,7 @@
 #include "core/report/focus.h"
 
 #include "core/base/label.h"
+#include "core/report/checks.h"
 #include "core/report/command.h"
 #include "core/report/diagnosis.h"
 #include "core/report/outline.h"
@@ -156,6 +157,9 @@ static bool has_rivals(const fmk_verdict *verdict)
 
 bool fmk_focus_could_narrow(const fmk_verdict *verdict)
 {
+    if (fmk_blamed_site(verdict) || fmk_checks_could_widen(verdict)) {
+        return !fmk_blamed_site(verdict);
+    }
     if (!verdict->device || !FMK_LENGTH(verdict->suspects) ||
         verdict->incident->run.trigger == FMK_TRIGGER_LOG || suspect_at(verdict, 0)->focus) {
         return false;
@@ -193,7 +197,7 @@ void fmk_note_focus(fmk_verdict *verdict)
 {
     const bool is_light = verdict->device && verdict->device->precision == FMK_PRECISION_LIGHT;
     if (fmk_focus_of_run(verdict) && FMK_LENGTH(verdict->suspects) && is_light &&
-        !has_suspect_in_focus(verdict)) {
+        !has_suspect_in_focus(verdict) && !fmk_blamed_site(verdict)) {
         fmk_add_note(verdict, "The suspects lie outside what this run was focused on.");
     }
     for (uint32_t i = 0; FMK_LENGTH(verdict->suspects) > 1 && i < FMK_LENGTH(verdict->suspects);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "core/report/callers.h"
+#include "core/report/checks.h"
 #include "core/report/command.h"
 #include "core/report/diagnosis.h"
 #include "core/report/shaders.h"
@@ -119,8 +120,8 @@ static void put_suspects(fmk_page *page)
     put_rest(page, count - shown, "more command");
 }
 
-static void put_sentences(fmk_page *page, const char *label, const char *const *sentences,
-                          uint32_t count, const char *rest)
+void fmk_text_sentences(fmk_page *page, const char *label, const char *const *sentences,
+                        uint32_t count, const char *rest)
 {
     const uint32_t shown = fmk_page_shown(page, count, SHOWN_SENTENCES);
     for (uint32_t i = 0; i < shown; i++) {
@@ -150,7 +151,7 @@ static void put_address(fmk_page *page)
         fmk_page_printf(page, ".");
     }
     fmk_page_end_field(page);
-    put_sentences(page, "", diagnosis->evidence, diagnosis->evidence_count, "more finding");
+    fmk_text_sentences(page, "", diagnosis->evidence, diagnosis->evidence_count, "more finding");
 }
 
 /* A dump is no proof of a GPU fault, so the two kinds that come without one say so. */
@@ -173,7 +174,8 @@ static void put_reasons(fmk_page *page)
     } else {
         label = "Why";
     }
-    put_sentences(page, label, verdict->reasons.items, FMK_LENGTH(verdict->reasons), "more reason");
+    fmk_text_sentences(page, label, verdict->reasons.items, FMK_LENGTH(verdict->reasons),
+                       "more reason");
 }
 
 static void put_submission(fmk_page *page, uint32_t lane, uint32_t submission)
@@ -265,9 +267,11 @@ static void put_recently_finished(fmk_page *page)
 
 void fmk_text_verdict(fmk_page *page)
 {
+    fmk_text_shader_site(page);
     put_suspects(page);
     put_address(page);
     put_reasons(page);
+    fmk_text_unchecked(page);
     put_waits(page);
     put_recently_finished(page);
     put_witness(page);
@@ -276,7 +280,8 @@ void fmk_text_verdict(fmk_page *page)
 void fmk_text_notes(fmk_page *page)
 {
     const fmk_verdict *verdict = page->verdict;
-    put_sentences(page, "Notes", verdict->notes.items, FMK_LENGTH(verdict->notes), "more note");
+    fmk_text_sentences(page, "Notes", verdict->notes.items, FMK_LENGTH(verdict->notes),
+                       "more note");
 }
 
 void fmk_text_report(const fmk_verdict *verdict, const fmk_text_options *options, fmk_buffer *text)

@@ -1,6 +1,8 @@
 /* The first line of a report, and the one-line summary. */
 #include "core/report/text_page.h"
 
+#include "core/report/checks.h"
+
 static const char *cause_words(const fmk_verdict *verdict)
 {
     static const char *const causes[FMK_CAUSE_COUNT] = {
@@ -12,6 +14,9 @@ static const char *cause_words(const fmk_verdict *verdict)
         [FMK_CAUSE_RESET] = "GPU reset",
         [FMK_CAUSE_PROCESS_DIED] = "Process died",
     };
+    if (fmk_blames_an_access(verdict)) {
+        return "Bad shader access";
+    }
     if (causes[verdict->cause]) {
         return causes[verdict->cause];
     }

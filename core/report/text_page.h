@@ -54,6 +54,10 @@ void fmk_page_field(fmk_page *page, const char *label);
 /* Ends the line, and wraps the value, which must hold no style, to the page's width. */
 void fmk_page_end_field(fmk_page *page);
 
+/* A field of the first few sentences, and a count of the `rest`, such as "more note". */
+void fmk_text_sentences(fmk_page *page, const char *label, const char *const *sentences,
+                        uint32_t count, const char *rest);
+
 /* The parts that have files of their own. */
 void fmk_text_headline(fmk_page *page);
 void fmk_text_queues(fmk_page *page);

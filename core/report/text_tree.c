@@ -1,4 +1,5 @@
 /* The text report's tree of each queue, folded around the command that matters most in it. */
+#include "core/report/checks.h"
 #include "core/report/command.h"
 #include "core/report/text_page.h"
 
@@ -61,7 +62,10 @@ static bool holds(const fmk_node *node, uint32_t command)
 static void start_row(tree *view, fmk_state state, uint32_t level)
 {
     fmk_page_style(view->page, states[state].style);
-    fmk_page_printf(view->page, "    %-9s", states[state].label);
+    /* Work goes on after a bad access, so its suspects may well have finished. */
+    const bool may_be_done =
+        state == FMK_STATE_SUSPECT && fmk_blames_an_access(view->page->verdict);
+    fmk_page_printf(view->page, "    %-9s", may_be_done ? "SUSPECT" : states[state].label);
     fmk_page_style(view->page, FMK_STYLE_PLAIN);
     fmk_page_printf(view->page, "%*s", (int)(2 * level), "");
     view->rows++;

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "core/report/checks.h"
 #include "core/report/command.h"
 #include "core/report/diagnosis.h"
 #include "core/report/dred.h"
@@ -18,6 +19,9 @@ static bool blames_commands(fmk_cause cause)
 /* Only a write can fault after its command has finished. */
 static bool may_be_late_fault(const fmk_verdict *verdict)
 {
+    if (fmk_blames_an_access(verdict)) {
+        return false;
+    }
     if (verdict->cause == FMK_CAUSE_PAGE_FAULT) {
         return verdict->fault.access == FMK_ACCESS_WRITE ||
                verdict->fault.access == FMK_ACCESS_UNKNOWN;
@@ -65,12 +69,14 @@ static void judge(fmk_timeline *timeline)
     fmk_drop_fillers(timeline);
     fmk_find_cause(verdict);
     fmk_dred_explain_fault(verdict);
+    fmk_blame_shader(verdict);
     settle_states(verdict);
     if (may_be_late_fault(verdict)) {
         fmk_mark_recent(timeline);
     }
     fmk_rank_suspects(timeline);
     fmk_diagnose(verdict);
+    fmk_explain_checks(verdict);
     fmk_write_notes(timeline);
     fmk_quote_driver_findings(verdict);
     fmk_sign_verdict(verdict);

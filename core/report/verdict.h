@@ -48,6 +48,7 @@ typedef struct fmk_command {
     bool recent;          /* finished so lately that a late write fault could still be its doing */
     bool follows_barrier; /* one of the application's own came since the command before */
     bool in_own_scope;    /* its innermost scope began in its own list */
+    bool ran_site;        /* it can have run the instruction that a shader check caught */
     uint8_t focus;        /* the detail of the latest FMK_RECORD_FOCUS */
 } fmk_command;
 
@@ -138,9 +139,10 @@ typedef struct fmk_verdict {
     fmk_cause cause;
     const char *signature; /* "1:hang:9f3c01ab5d2e7710": version, cause and hash */
     fmk_fault fault;
-    FMK_ARRAY(const char *) reasons; /* the evidence for the cause, as sentences */
-    FMK_ARRAY(const char *) notes;   /* what limits this verdict, as sentences */
-    FMK_ARRAY(fmk_suspect) suspects; /* likeliest first */
+    struct fmk_check_verdict *checks; /* see checks.h; null if the run had no shader checks */
+    FMK_ARRAY(const char *) reasons;  /* the evidence for the cause, as sentences */
+    FMK_ARRAY(const char *) notes;    /* what limits this verdict, as sentences */
+    FMK_ARRAY(fmk_suspect) suspects;  /* likeliest first */
     FMK_ARRAY(fmk_wait) waits;
     FMK_ARRAY(fmk_lane) lanes;
     FMK_ARRAY(fmk_execution) executions;

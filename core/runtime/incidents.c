@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/record/checks.h"
 #include "core/record/queue.h"
 #include "core/runtime/aftermath.h"
 #include "core/runtime/context.h"
@@ -36,6 +37,9 @@ static fmk_buffer take_snapshot(fmk_runtime *runtime, fmk_trigger trigger, fmk_d
         if (devices >> i & 1) {
             fmk_device *device = runtime->slots[i].device;
             fmk_os_lock(&device->lock);
+            if (trigger != FMK_TRIGGER_SHADER_CHECK) {
+                fmk_checks_copy_records(device);
+            }
             for (fmk_queue *queue = device->queues; queue; queue = queue->next) {
                 if (device->boxed->words_are_copies) {
                     fmk_queue_read_words(queue, UINT32_MAX);
@@ -79,6 +83,46 @@ void fmk_incident_announce(fmk_announcement *announcement)
         fmk_buffer_free(&announcement->bytes);
         free(announcement);
     }
+}
+
+/* ---- Bad accesses ---- */
+
+static fmk_announcement *report_bad_access(fmk_device *device)
+{
+    fmk_runtime *runtime = fmk_runtime_of(device);
+    if (atomic_load(&device->frozen) ||
+        !fmk_checks_have_news(&runtime->recorder.box, device->boxed)) {
+        return NULL;
+    }
+    /* Should the process die halfway, its box makes the same dump again. A stall has its own. */
+    const bool has_stall = device->boxed->dump.number != 0;
+    fmk_dump_id own_id = {0};
+    fmk_announcement *dump =
+        write_final_dump(runtime, FMK_TRIGGER_SHADER_CHECK, 1u << device->index,
+                         has_stall ? &own_id : &device->boxed->dump);
+    fmk_os_lock(&device->lock);
+    device->boxed->state.flags |= FMK_DEVICE_ACCESS_WAS_DUMPED;
+    device->boxed->dump.number = has_stall ? device->boxed->dump.number : 0;
+    fmk_os_unlock(&device->lock);
+    return dump;
+}
+
+fmk_announcement *fmk_incident_find_bad_access(fmk_device *device)
+{
+    return device->checks && fmk_checks_look(device) ? report_bad_access(device) : NULL;
+}
+
+void fmk_device_poll_checks(fmk_device *device)
+{
+    if (!fmk_checks_look(device)) {
+        return;
+    }
+    fmk_runtime *runtime = fmk_runtime_of(device);
+    fmk_os_lock(&runtime->lock);
+    fmk_announcement *dump =
+        runtime->slots[device->index].watched ? report_bad_access(device) : NULL;
+    fmk_os_unlock(&runtime->lock);
+    fmk_incident_announce(dump);
 }
 
 /* ---- Stalls ---- */
@@ -146,11 +190,11 @@ fmk_announcement *fmk_incident_conclude(fmk_device *device)
 
     /* At exit the driver may be gone, so its memory is read only if there is a need. */
     if (atomic_load(&device->frozen) || !is_stalled(device)) {
-        return NULL;
+        return report_bad_access(device);
     }
     update_stall(device);
     if (!is_stalled(device)) {
-        return NULL;
+        return report_bad_access(device);
     }
     return write_final_dump(runtime, FMK_TRIGGER_STALL, 1u << device->index, &device->boxed->dump);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/dump/reader.h"
+#include "core/record/checks.h"
 #include "core/record/snapshot.h"
 #include "core/runtime/bounds.h"
 #include "core/runtime/context.h"
@@ -79,7 +80,7 @@ static bool write_incidents(recovery *self, fmk_box *box)
             device->dumped = device->dumped || write_incident(self, box, &loss, &device->dump);
             stored &= device->dumped != 0;
             saw_loss = true;
-        } else if (fmk_snapshot_has_work(box, device)) {
+        } else if (fmk_snapshot_has_work(box, device) || fmk_checks_have_news(box, device)) {
             death.devices |= 1u << i;
             death.end_ns = FMK_MAX(death.end_ns, device->alive_ns);
             stalled |= (device->state.flags & FMK_DEVICE_STALLED) != 0;

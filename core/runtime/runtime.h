@@ -85,6 +85,8 @@ bool fmk_watchdog_look(fmk_device *device, uint32_t elapsed_ms);
 void fmk_incident_set_stalled(fmk_device *device, bool stalled);
 /* Asks the backend whether the device is lost, and if so writes its dump. Null if not. */
 fmk_announcement *fmk_incident_find_loss(fmk_device *device);
+/* Writes the dump of the first access that a shader check has caught. Null if none is due. */
+fmk_announcement *fmk_incident_find_bad_access(fmk_device *device);
 /* For a device that is going away: a stall that has not ended gets its final dump. Null if none. */
 fmk_announcement *fmk_incident_conclude(fmk_device *device);
 /* Waits briefly for a fault query that timed out. False if it is still running. */

@@ -60,6 +60,8 @@ static const setting known_settings[] = {
     TEXT("FAULTMARK_FOCUS_SCOPES", focus_scopes),
     TEXT("FAULTMARK_FOCUS_SHADERS", focus_shaders),
     NUMBER("FAULTMARK_FOCUS_LAUNCHES", focus_launches, 0, MAX_FOCUS_LAUNCHES),
+    CHOICE("FAULTMARK_SHADER_CHECKS", shader_checks, "auto|suppress|fault|off"),
+    NUMBER("FAULTMARK_LOOP_STEPS", loop_steps, 0, INT32_MAX),
     CHOICE("FAULTMARK_PRECISION", precision, "light|exact"),
     CHOICE("FAULTMARK_STACKS", stacks, "off|scopes|commands"),
     CHOICE("FAULTMARK_WATCHDOG", watchdog, "thread|poll"),

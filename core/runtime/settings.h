@@ -21,6 +21,13 @@ typedef enum fmk_addresses_choice {
     FMK_ADDRESSES_BUFFERS, /* do without the driver's binding reports */
 } fmk_addresses_choice;
 
+typedef enum fmk_checks_choice {
+    FMK_CHECKS_AUTO, /* suppress, where we are sure to know every buffer */
+    FMK_CHECKS_SUPPRESS,
+    FMK_CHECKS_FAULT,
+    FMK_CHECKS_OFF,
+} fmk_checks_choice;
+
 typedef enum fmk_switch {
     FMK_SWITCH_AUTO, /* as the application says */
     FMK_SWITCH_ON,
@@ -53,6 +60,8 @@ typedef struct fmk_settings {
     fmk_path focus_scopes;
     fmk_path focus_shaders;
     uint32_t focus_launches;
+    uint32_t shader_checks; /* fmk_checks_choice */
+    uint32_t loop_steps;    /* zero means the default */
     fmk_logger logger;
     fmk_dump_fn *on_dump;
     void *user;

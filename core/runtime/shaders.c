@@ -6,6 +6,7 @@
 
 #include "core/base/hash.h"
 #include "core/base/prune.h"
+#include "core/record/checks.h"
 #include "core/record/focus.h"
 #include "core/runtime/bounds.h"
 #include "core/runtime/runtime.h"
@@ -70,6 +71,9 @@ uint64_t fmk_shader_identify(fmk_device *device, const void *code, size_t size_b
         fmk_line name;
         snprintf(name.text, sizeof name.text, "%016" PRIx64 "%s", hash, suffix);
         save(device, name.text, code, size_bytes);
+    }
+    if (device->checks) {
+        fmk_checks_keep_code(device, hash, code, size_bytes);
     }
     return hash;
 }

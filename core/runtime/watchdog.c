@@ -100,9 +100,10 @@ static uint32_t take_elapsed_ms(fmk_runtime *runtime)
 }
 
 /* Lets go of the runtime's lock while it tells the application. */
-static void look_for_loss(fmk_runtime *runtime, fmk_device *device)
+static void look_for_failure(fmk_runtime *runtime, fmk_device *device)
 {
     fmk_announcement *dump = fmk_incident_find_loss(device);
+    dump = dump ? dump : fmk_incident_find_bad_access(device);
     if (dump) {
         const bool is_watchdog = watched_by_this_thread == runtime;
         runtime->watchdog_announces |= is_watchdog;
@@ -118,7 +119,7 @@ static void look_at_all(fmk_runtime *runtime)
     const uint32_t elapsed_ms = take_elapsed_ms(runtime);
     for (uint32_t i = 0; i < FMK_MAX_DEVICES; i++) {
         if (is_watched(&runtime->slots[i])) {
-            look_for_loss(runtime, runtime->slots[i].device);
+            look_for_failure(runtime, runtime->slots[i].device);
         }
         if (is_watched(&runtime->slots[i])) {
             fmk_device *device = runtime->slots[i].device;

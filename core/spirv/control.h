@@ -19,24 +19,24 @@ enum {
 };
 
 /* SPIR-V's execution models. */
-typedef enum fmk_shader_stage {
-    FMK_SHADER_VERTEX = 0,          /* invocation: vertex index, instance index */
-    FMK_SHADER_TESS_CONTROL = 1,    /* primitive id, invocation id */
-    FMK_SHADER_TESS_EVALUATION = 2, /* primitive id */
-    FMK_SHADER_GEOMETRY = 3,        /* primitive id, invocation id */
-    FMK_SHADER_FRAGMENT = 4,        /* the pixel's x and y */
-    FMK_SHADER_COMPUTE = 5,         /* the global invocation id, as for task and mesh shaders */
-    FMK_SHADER_TASK_NV = 5267,
-    FMK_SHADER_MESH_NV = 5268,
-    FMK_SHADER_RAY_GENERATION = 5313, /* the launch id, as for all ray stages */
-    FMK_SHADER_INTERSECTION = 5314,
-    FMK_SHADER_ANY_HIT = 5315,
-    FMK_SHADER_CLOSEST_HIT = 5316,
-    FMK_SHADER_MISS = 5317,
-    FMK_SHADER_CALLABLE = 5318,
-    FMK_SHADER_TASK = 5364,
-    FMK_SHADER_MESH = 5365,
-} fmk_shader_stage;
+typedef enum fmk_spirv_stage {
+    FMK_SPIRV_VERTEX = 0,          /* invocation: vertex index, instance index */
+    FMK_SPIRV_TESS_CONTROL = 1,    /* primitive id, invocation id */
+    FMK_SPIRV_TESS_EVALUATION = 2, /* primitive id */
+    FMK_SPIRV_GEOMETRY = 3,        /* primitive id, invocation id */
+    FMK_SPIRV_FRAGMENT = 4,        /* the pixel's x and y */
+    FMK_SPIRV_COMPUTE = 5,         /* the global invocation id, as for task and mesh shaders */
+    FMK_SPIRV_TASK_NV = 5267,
+    FMK_SPIRV_MESH_NV = 5268,
+    FMK_SPIRV_RAY_GENERATION = 5313, /* the launch id, as for all ray stages */
+    FMK_SPIRV_INTERSECTION = 5314,
+    FMK_SPIRV_ANY_HIT = 5315,
+    FMK_SPIRV_CLOSEST_HIT = 5316,
+    FMK_SPIRV_MISS = 5317,
+    FMK_SPIRV_CALLABLE = 5318,
+    FMK_SPIRV_TASK = 5364,
+    FMK_SPIRV_MESH = 5365,
+} fmk_spirv_stage;
 
 typedef enum fmk_shader_event {
     FMK_SHADER_LOAD = 1,
@@ -59,8 +59,8 @@ typedef struct fmk_shader_record {
     uint32_t event;         /* fmk_shader_event */
     uint32_t size_bytes;    /* of an access */
     uint64_t address;       /* of an access */
-    uint32_t stage;         /* fmk_shader_stage */
-    uint32_t invocation[3]; /* see fmk_shader_stage; unused parts are zero */
+    uint32_t stage;         /* fmk_spirv_stage */
+    uint32_t invocation[3]; /* see fmk_spirv_stage; unused parts are zero */
 } fmk_shader_record;
 
 typedef struct fmk_shader_range {

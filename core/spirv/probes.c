@@ -179,7 +179,7 @@ static void store_word(const generator *g, uint32_t index, uint32_t value)
 
 static void order_memory(const generator *g)
 {
-    if (g->request->cpu_device && g->request->stage == FMK_SHADER_COMPUTE) {
+    if (g->request->cpu_device && g->request->stage == FMK_SPIRV_COMPUTE) {
         return;
     }
     uint32_t semantics = SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsUniformMemoryMask;
@@ -258,35 +258,35 @@ static void load_pixel(const generator *g, uint32_t parts[3])
 
 static bool load_invocation(const generator *g, uint32_t parts[3])
 {
-    const fmk_shader_stage stage = g->request->stage;
+    const fmk_spirv_stage stage = g->request->stage;
     const uint32_t uint_type = g->builder->uint_type;
     parts[0] = parts[1] = parts[2] = number(g, 0);
     switch (stage) {
-    case FMK_SHADER_VERTEX:
+    case FMK_SPIRV_VERTEX:
         parts[0] = load_built_in(g, SpvBuiltInVertexIndex, uint_type);
         parts[1] = load_built_in(g, SpvBuiltInInstanceIndex, uint_type);
         return true;
-    case FMK_SHADER_TESS_CONTROL:
-    case FMK_SHADER_TESS_EVALUATION:
-    case FMK_SHADER_GEOMETRY:
+    case FMK_SPIRV_TESS_CONTROL:
+    case FMK_SPIRV_TESS_EVALUATION:
+    case FMK_SPIRV_GEOMETRY:
         parts[0] = load_built_in(g, SpvBuiltInPrimitiveId, uint_type);
-        if (stage != FMK_SHADER_TESS_EVALUATION) {
+        if (stage != FMK_SPIRV_TESS_EVALUATION) {
             parts[1] = load_built_in(g, SpvBuiltInInvocationId, uint_type);
         }
         return true;
-    case FMK_SHADER_FRAGMENT:
+    case FMK_SPIRV_FRAGMENT:
         load_pixel(g, parts);
         return true;
-    case FMK_SHADER_COMPUTE:
-    case FMK_SHADER_TASK_NV:
-    case FMK_SHADER_MESH_NV:
-    case FMK_SHADER_TASK:
-    case FMK_SHADER_MESH:
+    case FMK_SPIRV_COMPUTE:
+    case FMK_SPIRV_TASK_NV:
+    case FMK_SPIRV_MESH_NV:
+    case FMK_SPIRV_TASK:
+    case FMK_SPIRV_MESH:
         load_vector_id(g, SpvBuiltInGlobalInvocationId, parts);
         return true;
     default:
         load_vector_id(g, SpvBuiltInLaunchIdKHR, parts);
-        return stage >= FMK_SHADER_RAY_GENERATION && stage <= FMK_SHADER_CALLABLE;
+        return stage >= FMK_SPIRV_RAY_GENERATION && stage <= FMK_SPIRV_CALLABLE;
     }
 }
 

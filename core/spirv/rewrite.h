@@ -20,7 +20,7 @@
 
 typedef struct fmk_spirv_request {
     const char *entry_point;
-    fmk_shader_stage stage;
+    fmk_spirv_stage stage;
     uint32_t shader_id;       /* comes back in records */
     uint64_t control_address; /* the control block's device address */
     /* Must be set for lavapipe. Version 22 takes a memory barrier in a compute shader for a control

@@ -19,7 +19,7 @@ fixture fixture_open(const char *name)
     FMK_SPIRV_EACH(op, &shader.module)
     {
         if (op.code == SpvOpEntryPoint) {
-            shader.request.stage = (fmk_shader_stage)fmk_spirv_word(op, 1);
+            shader.request.stage = (fmk_spirv_stage)fmk_spirv_word(op, 1);
         }
     }
     return shader;

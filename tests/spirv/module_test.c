@@ -99,7 +99,7 @@ static void a_module_left_alone_says_why(void **state)
     fmk_spirv_rewritten rewritten;
     assert_int_equal(fmk_spirv_rewrite(&shader.module, &shader.request, &rewritten),
                      FMK_SPIRV_NOTHING_TO_CHECK);
-    shader.request.stage = FMK_SHADER_FRAGMENT;
+    shader.request.stage = FMK_SPIRV_FRAGMENT;
     assert_int_equal(fmk_spirv_rewrite(&shader.module, &shader.request, &rewritten),
                      FMK_SPIRV_NO_ENTRY_POINT);
     assert_null(rewritten.words);

@@ -163,7 +163,7 @@ static void assert_same_instruction(const fmk_spirv_module *module, const fmk_sh
 static fmk_shader_record expect_record(const program *p, fmk_shader_event event, const char *marker)
 {
     const bool is_loop = event == FMK_SHADER_LOOP;
-    const fmk_shader_stage stage = p->shader.request.stage;
+    const fmk_spirv_stage stage = p->shader.request.stage;
     fmk_shader_record record;
     assert_false(
         fmk_shader_record_read(is_loop ? &control->bad_access : &control->runaway_loop, &record));
@@ -174,7 +174,7 @@ static fmk_shader_record expect_record(const program *p, fmk_shader_event event,
     assert_int_equal(record.stage, stage);
     assert_int_equal(record.invocation[0], VICTIM);
     assert_int_equal(record.invocation[1],
-                     stage == FMK_SHADER_FRAGMENT ? 3 : stage == FMK_SHADER_VERTEX);
+                     stage == FMK_SPIRV_FRAGMENT ? 3 : stage == FMK_SPIRV_VERTEX);
     assert_same_instruction(&p->shader.module, &record);
 
     fmk_arena arena = {0};

@@ -124,16 +124,16 @@ static VkPipeline create_new_stage(stage_device *device, bool is_mesh, vkapp_sha
     return pipeline;
 }
 
-VkPipeline stage_create_pipeline(stage_device *device, fmk_shader_stage stage, vkapp_shader shader)
+VkPipeline stage_create_pipeline(stage_device *device, fmk_spirv_stage stage, vkapp_shader shader)
 {
-    if (stage == FMK_SHADER_MESH || stage == FMK_SHADER_RAY_GENERATION) {
-        return create_new_stage(device, stage == FMK_SHADER_MESH, shader);
+    if (stage == FMK_SPIRV_MESH || stage == FMK_SPIRV_RAY_GENERATION) {
+        return create_new_stage(device, stage == FMK_SPIRV_MESH, shader);
     }
     fixture cover = fixture_open("cover.vert");
     vkapp_pipeline_info info = {0};
-    if (stage == FMK_SHADER_COMPUTE) {
+    if (stage == FMK_SPIRV_COMPUTE) {
         info.compute = shader;
-    } else if (stage == FMK_SHADER_VERTEX) {
+    } else if (stage == FMK_SPIRV_VERTEX) {
         info.vertex = shader;
     } else {
         info.vertex = (vkapp_shader){cover.module.words, cover.size_bytes};
@@ -156,17 +156,17 @@ static void trace(stage_device *device, VkCommandBuffer commands, VkPipeline pip
     DEVICE_FUNCTION(app, CmdTraceRaysKHR)(commands, &table, &none, &none, &none, STAGE_WORDS, 1, 1);
 }
 
-static void draw(stage_device *device, VkCommandBuffer commands, fmk_shader_stage stage,
+static void draw(stage_device *device, VkCommandBuffer commands, fmk_spirv_stage stage,
                  VkPipeline pipeline)
 {
     const vkapp *app = &device->app;
     const vkapp_target *target =
-        &device->targets[stage == FMK_SHADER_VERTEX ? VKAPP_DEPTH : VKAPP_COLOR];
+        &device->targets[stage == FMK_SPIRV_VERTEX ? VKAPP_DEPTH : VKAPP_COLOR];
     vkapp_begin_pass(app, commands, target, VK_SUBPASS_CONTENTS_INLINE);
     app->vk.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
-    if (stage == FMK_SHADER_MESH) {
+    if (stage == FMK_SPIRV_MESH) {
         DEVICE_FUNCTION(app, CmdDrawMeshTasksEXT)(commands, GROUPS, 1, 1);
-    } else if (stage == FMK_SHADER_VERTEX) {
+    } else if (stage == FMK_SPIRV_VERTEX) {
         app->vk.CmdDraw(commands, WHOLE_TRIANGLE_VERTICES, 2, 0, 0);
     } else {
         app->vk.CmdDraw(commands, 3, 1, 0, 0);
@@ -174,22 +174,22 @@ static void draw(stage_device *device, VkCommandBuffer commands, fmk_shader_stag
     app->vk.CmdEndRenderPass(commands);
 }
 
-void stage_submit(stage_device *device, fmk_shader_stage stage, VkPipeline pipeline,
+void stage_submit(stage_device *device, fmk_spirv_stage stage, VkPipeline pipeline,
                   const stage_job *job)
 {
     const vkapp *app = &device->app;
     VkCommandBuffer commands =
         vkapp_create_commands(app, device->pool, VK_COMMAND_BUFFER_LEVEL_PRIMARY, NULL);
     vkapp_begin(app, commands, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
-    if (stage == FMK_SHADER_MESH || stage == FMK_SHADER_RAY_GENERATION) {
+    if (stage == FMK_SPIRV_MESH || stage == FMK_SPIRV_RAY_GENERATION) {
         app->vk.CmdPushConstants(commands, device->layout, NEW_STAGES, 0, sizeof *job, job);
     } else {
         vkapp_push(app, commands, job, sizeof *job);
     }
-    if (stage == FMK_SHADER_COMPUTE) {
+    if (stage == FMK_SPIRV_COMPUTE) {
         app->vk.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
         app->vk.CmdDispatch(commands, job->groups ? job->groups : GROUPS, 1, 1);
-    } else if (stage == FMK_SHADER_RAY_GENERATION) {
+    } else if (stage == FMK_SPIRV_RAY_GENERATION) {
         trace(device, commands, pipeline);
     } else {
         draw(device, commands, stage, pipeline);

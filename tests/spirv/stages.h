@@ -31,8 +31,8 @@ typedef struct stage_device {
 void stage_open(stage_device *device, bool newest);
 void stage_close(stage_device *device);
 
-VkPipeline stage_create_pipeline(stage_device *device, fmk_shader_stage stage, vkapp_shader shader);
-void stage_submit(stage_device *device, fmk_shader_stage stage, VkPipeline pipeline,
+VkPipeline stage_create_pipeline(stage_device *device, fmk_spirv_stage stage, vkapp_shader shader);
+void stage_submit(stage_device *device, fmk_spirv_stage stage, VkPipeline pipeline,
                   const stage_job *job);
 
 #endif

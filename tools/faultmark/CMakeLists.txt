@@ -22,6 +22,7 @@ add_library(fmk_subcommands STATIC
     html/triage.c
     input.c
     json_callers.c
+    json_checks.c
     json_commands.c
     json_fault.c
     json_report.c
@@ -29,6 +30,7 @@ add_library(fmk_subcommands STATIC
     report.c
     run.c
     sentry.c
+    shader_lines.c
     symbols.c
     triage/claims.c
     triage/command.c

@@ -3,6 +3,7 @@
 #include "core/report/outline.h"
 #include "core/report/shaders.h"
 #include "tools/faultmark/json_report.h"
+#include "tools/faultmark/shader_lines.h"
 #include "tools/faultmark/symbols.h"
 
 /* What keeps a large dump's report quick. No command is ever left out. */
@@ -108,6 +109,7 @@ static json_t *detailed_command(const fmk_verdict *verdict, uint32_t index)
     json_object_set_new(value, "pipeline", pipeline(verdict, command));
     json_object_set_new(value, "mark", json_from_text(command->mark));
     json_set_callers(value, verdict, command);
+    json_set_shader_source(value, verdict, command);
     set_place(value, verdict, &(fmk_node){.first_command = index, .end_command = index + 1});
     return value;
 }

@@ -6,6 +6,7 @@
 #include "core/report/text.h"
 #include "tools/faultmark/cli.h"
 #include "tools/faultmark/json_fault.h"
+#include "tools/faultmark/shader_lines.h"
 
 enum {
     SCHEMA_VERSION = 1
@@ -28,9 +29,13 @@ static json_t *sentences(const char *const *texts, uint32_t count)
 static const char *trigger_name(uint32_t trigger)
 {
     static const char *const names[] = {
-        [FMK_TRIGGER_REQUEST] = "request", [FMK_TRIGGER_DEVICE_LOST] = "device_lost",
-        [FMK_TRIGGER_STALL] = "stall",     [FMK_TRIGGER_PROCESS_DIED] = "process_died",
-        [FMK_TRIGGER_UNKNOWN] = "unknown", [FMK_TRIGGER_LOG] = "log",
+        [FMK_TRIGGER_REQUEST] = "request",
+        [FMK_TRIGGER_DEVICE_LOST] = "device_lost",
+        [FMK_TRIGGER_STALL] = "stall",
+        [FMK_TRIGGER_PROCESS_DIED] = "process_died",
+        [FMK_TRIGGER_UNKNOWN] = "unknown",
+        [FMK_TRIGGER_LOG] = "log",
+        [FMK_TRIGGER_SHADER_CHECK] = "shader_check",
     };
     return trigger < FMK_COUNT(names) ? names[trigger] : "unknown";
 }
@@ -184,6 +189,7 @@ void json_report_write(const fmk_verdict *verdict, const json_log *log, bool all
                          json_string(trigger_name(verdict->incident->run.trigger)));
     json_document_member(&document, "fault", json_fault(verdict));
     json_document_member(&document, "driver", json_driver_findings(verdict->incident));
+    json_document_member(&document, "shader_checks", json_shader_checks(verdict));
     json_document_member(&document, "reasons",
                          sentences(verdict->reasons.items, FMK_LENGTH(verdict->reasons)));
     json_document_member(&document, "notes",

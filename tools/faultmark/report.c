@@ -10,6 +10,7 @@
 #include "tools/faultmark/json_report.h"
 #include "tools/faultmark/platform.h"
 #include "tools/faultmark/sentry.h"
+#include "tools/faultmark/shader_lines.h"
 #include "tools/faultmark/symbols.h"
 #include "tools/logs/tie.h"
 
@@ -163,6 +164,7 @@ static bool write_report(const report_options *options, const subject *kept)
     bool reached = fmk_verdict_reach(&kept->incident, &verdict, &problem) == FMK_OK;
     if (reached) {
         symbols_resolve(&verdict, options->symbols);
+        shader_lines_resolve(&verdict, options->symbols);
     }
     if (reached && options->json) {
         json_report_write(&verdict, &kept->log, options->all);
@@ -211,6 +213,7 @@ const cli_command cli_report = {
         "  --sentry   print a Sentry envelope, with the dump attached; nothing is sent\n"
         "  --all      fold nothing: every command, suspect and fact\n"
         "  --log LOG  add the log's fault address to the dump, if both are of one failure\n"
-        "  --symbols PATH  a binary, or a folder of them, for the source lines of call stacks\n",
+        "  --symbols PATH  a binary, or a folder of them, for the source lines of call stacks;\n"
+        "                  or a folder of .spv debug builds, for the line of a stripped shader\n",
     .main = report_main,
 };

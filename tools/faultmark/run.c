@@ -31,9 +31,10 @@ typedef struct recovery_log {
 } recovery_log;
 
 typedef struct run_options {
-    const char *out;       /* null leaves it to the environment */
-    const char *precision; /* likewise */
-    const char *stacks;    /* likewise */
+    const char *out;           /* null leaves it to the environment */
+    const char *precision;     /* likewise */
+    const char *stacks;        /* likewise */
+    const char *shader_checks; /* likewise */
     fmk_focus_request focus;
     char **program;
 } run_options;
@@ -57,6 +58,16 @@ static void set_focus_option(fmk_focus_request *focus, int option, const char *v
     *field = value;
 }
 
+static const char *check_shader_checks(const char *value)
+{
+    if (!value || (strcmp(value, "suppress") != 0 && strcmp(value, "fault") != 0 &&
+                   strcmp(value, "off") != 0)) {
+        cli_usage_error(&cli_run, "--shader-checks is suppress, fault or off, not '%s'",
+                        value ? value : "");
+    }
+    return value;
+}
+
 static run_options parse_options(int argc, char **argv)
 {
     static const struct option known[] = {
@@ -66,6 +77,7 @@ static run_options parse_options(int argc, char **argv)
         {"focus-scopes", required_argument, NULL, 's'},
         {"focus-shaders", required_argument, NULL, 'S'},
         {"stacks", optional_argument, NULL, 'k'},
+        {"shader-checks", required_argument, NULL, 'c'},
         CLI_LAST_OPTIONS,
     };
     run_options options = {0};
@@ -75,6 +87,8 @@ static run_options parse_options(int argc, char **argv)
             options.out = optarg;
         } else if (option == 'k') {
             options.stacks = optarg ? optarg : "commands";
+        } else if (option == 'c') {
+            options.shader_checks = check_shader_checks(optarg);
         } else if (option == 'p') {
             options.precision = optarg;
         } else {
@@ -162,6 +176,9 @@ static bool prepare_environment(const run_options *options)
     }
     if (options->precision) {
         platform_set_variable("FAULTMARK_PRECISION", options->precision);
+    }
+    if (options->shader_checks) {
+        platform_set_variable("FAULTMARK_SHADER_CHECKS", options->shader_checks);
     }
     if (options->stacks) {
         platform_set_variable("FAULTMARK_STACKS", options->stacks);
@@ -338,6 +355,9 @@ const cli_command cli_run = {
         "  --focus DUMP       exact only where an earlier dump points, and light elsewhere\n"
         "  --focus-scopes 'Lighting/CullTiles; Post'    the same for scopes that you name\n"
         "  --focus-shaders '9f3c01ab; 5d2e7710'         and for shaders, by their hashes\n"
+        "  --shader-checks suppress|fault|off           a shader in focus names the line of a bad\n"
+        "                     access, which is suppressed (default) or goes ahead; or is left "
+        "alone\n"
         "\n"
         "The exit status is the program's, or 128 plus the signal that ended it. It is 127 if\n"
         "the program was not found, 126 if it cannot start, and 125 if faultmark failed.\n",

@@ -1,0 +1,18 @@
+# From a crash to a shader's line, end to end, in programs that know nothing of Faultmark.
+
+add_library(fmk_pinpoint_scene STATIC scene.c)
+fmk_target(fmk_pinpoint_scene)
+target_link_libraries(fmk_pinpoint_scene PUBLIC fmk_vkapp)
+fmk_add_shaders(fmk_pinpoint_scene DEBUG_INFO
+    shaders/bugs.comp shaders/bugs.frag shaders/cover.vert shaders/innocent.comp)
+
+foreach(program culprit overrun)
+    add_executable(${program} ${program}.c)
+    fmk_target(${program})
+    target_link_libraries(${program} PRIVATE fmk_pinpoint_scene)
+endforeach()
+
+fmk_add_tool_test(pinpoint_test pinpoint_test.py)
+fmk_add_tool_test(overrun_test overrun_test.py ARGS --validate)
+set_property(TEST pinpoint_test overrun_test APPEND PROPERTY
+    ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:handle_segv=0)
