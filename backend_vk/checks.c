@@ -180,8 +180,9 @@ static const char *find_blind_spot(const fmk_vk_device *device, const VkDeviceCr
 /* The box is imported only where the markers' test has shown that this works. */
 static void *make_control_block(fmk_vk_device *device)
 {
-    const VkBufferUsageFlags usage =
-        VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+    const VkBufferUsageFlags usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+                                     VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                                     VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
     void *segment = fmk_checks_reserve(device->core);
     if (!segment || !device->next.GetBufferDeviceAddress) {
         return NULL;

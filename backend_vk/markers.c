@@ -1,6 +1,8 @@
 /* Records markers. The core has decided that each is legal where it goes. */
 #include "backend_vk/markers.h"
 
+#include "core/spirv/control.h"
+
 /* A checkpoint's value is a word's index, with the number of its stamp above. */
 enum {
     CHECKPOINT_STAMP_SHIFT = 20,
@@ -53,11 +55,28 @@ static FMK_NOINLINE void write_bottom_marker(const fmk_vk_commands *commands, ui
         word * sizeof(uint32_t), commands->list.stamp);
 }
 
+static FMK_NOINLINE void write_witness(const fmk_vk_commands *commands, uint32_t word)
+{
+    const fmk_vk_device *device = commands->device;
+    const VkMemoryBarrier written = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
+                                     VK_ACCESS_MEMORY_WRITE_BIT,
+                                     VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT};
+    device->next.CmdPipelineBarrier(commands->handle, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                    VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 1, &written, 0, NULL, 0,
+                                    NULL);
+    const VkBufferCopy state = {offsetof(fmk_shader_control, bad_access.state),
+                                word * sizeof(uint32_t), sizeof(uint32_t)};
+    device->next.CmdCopyBuffer(commands->handle, device->control.buffer, device->words.buffer, 1,
+                               &state);
+}
+
 void fmk_vk_write_marker(fmk_list *list, fmk_record_type type, uint32_t word)
 {
     const fmk_vk_commands *commands = (const fmk_vk_commands *)list;
     const fmk_vk_device *device = commands->device;
-    if (device->writer != FMK_VK_WRITER_BUFFER_MARKERS) {
+    if (FMK_UNLIKELY(type == FMK_RECORD_WITNESS)) {
+        write_witness(commands, word);
+    } else if (device->writer != FMK_VK_WRITER_BUFFER_MARKERS) {
         write_without_buffer_markers(commands, type, word);
     } else if (type == FMK_RECORD_MARKER_START || type == FMK_RECORD_MARKER_PASSED) {
         device->next.CmdWriteBufferMarkerAMD(commands->handle, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,

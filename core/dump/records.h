@@ -43,6 +43,9 @@ typedef enum fmk_record_type {
     FMK_RECORD_FOCUS = 26,
     /* Detail: a packed fmk_resource_place. Payload: the handles that are bound there. */
     FMK_RECORD_RESOURCES = 22,
+    /* Between two barriers of ours, a copy of whether a shader check has caught an access yet.
+     * Detail: a progress word's index in the box, and a fmk_witness in a dump. */
+    FMK_RECORD_WITNESS = 25,
 
     /* Markers. The detail is a progress word's index in the box, and a fmk_marker_state in a dump.
      * Any marker is work at FMK_STAGE_MARKER, so barriers order it. */
@@ -78,6 +81,12 @@ typedef enum fmk_marker_state {
     FMK_MARKER_LANDED = 1,
     FMK_MARKER_GARBLED = 2, /* neither the value we cleared it to nor the one the GPU writes */
 } fmk_marker_state;
+
+typedef enum fmk_witness {
+    FMK_WITNESS_UNKNOWN = 0,
+    FMK_WITNESS_NOT_YET = 1,
+    FMK_WITNESS_CAUGHT = 2,
+} fmk_witness;
 
 typedef enum fmk_bind_point {
     FMK_BIND_NONE = 0,

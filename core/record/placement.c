@@ -169,6 +169,10 @@ static void record_barrier(fmk_list *list, const fmk_dependency *dependencies, u
 static void isolate(fmk_list *list, uint32_t action_count)
 {
     if (write_proof(list, FMK_RECORD_MARKER_DONE, action_count)) {
+        /* A suppressed access stops nothing, so proof alone cannot say which command made it. */
+        if (list->device->checks) {
+            write_marker(list, FMK_RECORD_WITNESS);
+        }
         list->device->backend->write_barrier(list);
         record_barrier(list, &(fmk_dependency){FMK_STAGES_ALL, FMK_STAGES_ALL}, 1,
                        FMK_BARRIER_OURS);

@@ -59,6 +59,16 @@ static fmk_marker_state read_marker(const walk *self, uint32_t word, uint32_t st
     return value == FMK_WORD_CLEAR ? FMK_MARKER_MISSING : FMK_MARKER_GARBLED;
 }
 
+static fmk_witness read_witness(const walk *self, uint32_t word)
+{
+    const uint32_t state =
+        word < FMK_WORD_COUNT ? fmk_word_load(&self->words[word]) : FMK_WORD_CLEAR;
+    if (state == FMK_SHADER_RECORD_EMPTY) {
+        return FMK_WITNESS_NOT_YET;
+    }
+    return state <= FMK_SHADER_RECORD_COMPLETE ? FMK_WITNESS_CAUGHT : FMK_WITNESS_UNKNOWN;
+}
+
 static uint32_t bit_of_handle(uint64_t handle)
 {
     return (uint32_t)(handle * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BOUND_HANDLE_BITS));
@@ -97,6 +107,8 @@ static void write_chunk(walk *self, const uint32_t *records, uint32_t count, uin
             self->used_operations[detail % TRACKED_OPERATIONS] = true;
         } else if (fmk_record_is_marker(copy[at])) {
             copy[at] = fmk_record_header(type, words, read_marker(self, detail, stamp));
+        } else if (type == FMK_RECORD_WITNESS) {
+            copy[at] = fmk_record_header(type, words, read_witness(self, detail));
         } else if ((type == FMK_RECORD_SCOPE_BEGIN || type == FMK_RECORD_MARK) && words) {
             copy[at] = anonymize_name(self, &copy[at]);
         } else if (type == FMK_RECORD_BIND && words == 2) {

@@ -68,15 +68,27 @@ static bool runs(const fmk_verdict *verdict, const fmk_command *command, const f
     return walk.owner && (walk.owner->state.flags & FMK_OBJECT_CUT);
 }
 
+/* After a loss a witness may be dead memory, which reads as zero. */
+static bool is_cleared(const fmk_verdict *verdict, uint32_t index)
+{
+    const fmk_execution *execution = fmk_outline_execution(verdict, index);
+    const fmk_lane *lane = &verdict->lanes.items[execution->lane];
+    const bool is_trusted =
+        verdict->device->loss == FMK_LOSS_NONE && lane->access_after <= lane->access_before;
+    return (execution->entry->flags & FMK_ENTRY_CLEARED) ||
+           (is_trusted && (index < lane->access_after || index >= lane->access_before));
+}
+
 /* Marks the commands in these states that ran the shader, and returns whether there are any. */
 static bool mark_runners(fmk_verdict *verdict, const found_site *found, uint32_t states)
 {
     bool any = false;
     for (uint32_t i = 0; i < FMK_LENGTH(verdict->commands); i++) {
         fmk_command *command = &verdict->commands.items[i];
-        const fmk_entry *entry = verdict->executions.items[command->execution].entry;
-        command->ran_site = (states >> command->state & 1) && !(entry->flags & FMK_ENTRY_CLEARED) &&
-                            runs(verdict, command, found);
+        command->ran_site =
+            (states >> command->state & 1) &&
+            (found->site.row.record.event == FMK_SHADER_LOOP || !is_cleared(verdict, i)) &&
+            runs(verdict, command, found);
         any |= command->ran_site;
     }
     return any;
@@ -163,8 +175,9 @@ static void rank_runners_first(fmk_verdict *verdict)
     verdict->arena.failed |= others.buffer.failed;
     fmk_buffer_free(&others.buffer);
     if (count > 1 && verdict->checks->suppresses && fmk_blames_an_access(verdict)) {
-        fmk_add_note(verdict, "A suppressed access stops no command, so markers cannot tell which "
-                              "made it. With --shader-checks fault, the GPU stops there.");
+        fmk_add_note(verdict,
+                     "A suppressed access stops no command, and nothing lay between these to tell "
+                     "which made it. With --shader-checks fault, the GPU stops there.");
     } else if (!count) {
         fmk_add_note(verdict, "No command that ran this shader is still in the journal.");
     }

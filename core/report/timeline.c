@@ -24,6 +24,7 @@ typedef struct builder {
     uint64_t *evidence_used_by; /* for each recording, the entry that took its landed markers */
 
     uint32_t device;
+    fmk_lane *lane;
     uint32_t entry_index;
     const fmk_entry *entry;
     const fmk_incident_object *operations[CACHED_OPERATIONS];
@@ -274,6 +275,16 @@ static void add_unseen_work(builder *self, playback *state, const uint32_t *reco
 
 /* ---- Recordings ---- */
 
+static void hear_witness(builder *self, uint32_t witness)
+{
+    const fmk_verdict *verdict = self->verdict;
+    if (witness == FMK_WITNESS_NOT_YET) {
+        self->lane->access_after = FMK_LENGTH(verdict->commands);
+    } else if (witness == FMK_WITNESS_CAUGHT && self->lane->access_before == FMK_NONE) {
+        self->lane->access_before = FMK_LENGTH(verdict->commands);
+    }
+}
+
 static void play(builder *self, uint32_t id, uint32_t call_depth);
 
 static void play_record(builder *self, playback *state, const uint32_t *record)
@@ -315,6 +326,9 @@ static void play_record(builder *self, playback *state, const uint32_t *record)
         break;
     case FMK_RECORD_FOCUS:
         state->focus = (uint8_t)detail;
+        break;
+    case FMK_RECORD_WITNESS:
+        hear_witness(self, state->owns_words ? detail : FMK_WITNESS_UNKNOWN);
         break;
     case FMK_RECORD_PASS_BEGIN:
         begin_pass(self, detail);
@@ -464,7 +478,9 @@ static void add_lane(builder *self, const fmk_incident_queue *queue)
         .first_command = FMK_LENGTH(verdict->commands),
         .first_scope = FMK_LENGTH(verdict->scopes),
         .wait = FMK_NONE,
+        .access_before = FMK_NONE,
     };
+    self->lane = &lane;
     self->device = queue->state.device % FMK_MAX_DEVICES;
     self->pass = FMK_NONE;
     memset(self->operations, 0, sizeof self->operations);
@@ -490,6 +506,7 @@ static void add_lane(builder *self, const fmk_incident_queue *queue)
     lane.command_count = FMK_LENGTH(verdict->commands) - lane.first_command;
     lane.scope_count = FMK_LENGTH(verdict->scopes) - lane.first_scope;
     FMK_PUSH(verdict->lanes, &lane);
+    self->lane = NULL;
     self->timeline->tracks[index] = (fmk_track){
         .step_count = FMK_LENGTH(self->timeline->steps) - first_step,
         .device = fmk_incident_device(verdict->incident, queue->state.device),

@@ -104,6 +104,10 @@ typedef struct fmk_lane {
     uint32_t counts[FMK_STATE_COUNT];
     uint32_t wait; /* its edge in the wait graph, or FMK_NONE */
     bool blocked;  /* nothing before that wait can be running, so it has no suspects */
+    /* Witnesses put a bad access after the commands before the first, and before those from the
+     * second on. The second is FMK_NONE if none saw it. */
+    uint32_t access_after;
+    uint32_t access_before;
 } fmk_lane;
 
 typedef struct fmk_suspect {

@@ -54,7 +54,8 @@ class Splits(ToolTest):
 
     def crash(self, way, *options):
         before = set(self.dumps())
-        result = self.tool("run", *options, "--", *PAINTER, way, str(GUILTY), status=SEGMENTATION_FAULT)
+        command = ("run", "--shader-checks", "off", *options, "--", *PAINTER, way, str(GUILTY))
+        result = self.tool(*command, status=SEGMENTATION_FAULT)
         (dump,) = set(self.dumps()) - before
         return dump, self.report_json(dump), result.stderr
 

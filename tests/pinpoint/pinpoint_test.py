@@ -23,7 +23,6 @@ FRAGMENT = "tests/pinpoint/shaders/bugs.frag"
 SEGMENTATION_FAULT = 139
 KILLED = 137
 INVOCATION = [13, 5, 0]
-DRAWS = 500
 GUILTY_DRAW = {"name": "firstInstance", "value": 317}
 
 
@@ -177,7 +176,7 @@ class Pinpoint(ToolTest):
                 self.assertEqual(report["suspects"][0]["scopes"], ["Frame 4", "Lighting", "CullTiles"])
 
     def test_a_bad_option_is_refused(self):
-        result = self.tool("run", "--shader-checks", "maybe", "--", CULPRIT, "write", status=125)
+        result = self.tool("run", "--shader-checks", "maybe", "--", CULPRIT, "write", status=2)
         self.assertIn("--shader-checks is suppress, fault or off", result.stderr)
 
 
