@@ -21,7 +21,6 @@ foreach(reader box dump log spirv)
     endif()
     add_dependencies(fmk_fuzzers fuzz_${reader})
 endforeach()
-target_link_libraries(fuzz_spirv PRIVATE fmk_spirv)
 
 add_test(NAME fuzz_test COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py
          --build ${PROJECT_BINARY_DIR})

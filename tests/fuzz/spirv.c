@@ -16,7 +16,7 @@ static void rewrite(const fmk_spirv_module *module, fmk_spirv_op entry_point)
     const uint32_t options = module->words[2]; /* the generator's word, which nothing else reads */
     const fmk_spirv_request request = {
         .entry_point = fmk_spirv_text(entry_point, 3),
-        .stage = (fmk_shader_stage)fmk_spirv_word(entry_point, 1),
+        .stage = (fmk_spirv_stage)fmk_spirv_word(entry_point, 1),
         .control_address = 0x10000,
         .cpu_device = options & 1,
         .int64_enabled = options & 2,
