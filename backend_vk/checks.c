@@ -1,6 +1,7 @@
 /* Gives the device of a focused run the features and the control block that shader checks need. */
 #include "backend_vk/checks.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "backend_vk/shared_memory.h"
@@ -258,7 +259,7 @@ fmk_checked_code fmk_vk_check_stage(fmk_vk_device *device, const fmk_vk_stage *s
     fmk_buffer identity = {0};
     fmk_vk_add_stage(device, stage, &identity);
     fmk_shader_reader reader = {identity.bytes, identity.failed ? 0 : identity.size};
-    fmk_shader shader;
+    fmk_shader shader = {0};
     fmk_checked_code checked = {0};
     if (fmk_shaders_next(&reader, &shader)) {
         shader.entry_point = stage->entry_point ? stage->entry_point : "";
@@ -269,6 +270,10 @@ fmk_checked_code fmk_vk_check_stage(fmk_vk_device *device, const fmk_vk_stage *s
     if (checked.words && obstacle) {
         fmk_checks_leave_alone(device->core, checked.id, obstacle);
         return (fmk_checked_code){0};
+    }
+    if (checked.words) {
+        fmk_device_log(device->core, FMK_LOG_INFO, "%s shader %016" PRIx64 " gets checks",
+                       fmk_shader_stage_name(shader.stage), shader.hash);
     }
     return checked;
 }

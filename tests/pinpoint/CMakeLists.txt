@@ -16,3 +16,13 @@ fmk_add_tool_test(pinpoint_test pinpoint_test.py)
 fmk_add_tool_test(overrun_test overrun_test.py ARGS --validate)
 set_property(TEST pinpoint_test overrun_test APPEND PROPERTY
     ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:handle_segv=0)
+
+if(FAULTMARK_LATEST_HEADERS)
+    add_executable(newest newest.c ../spirv/stages.c)
+    fmk_target(newest)
+    target_link_libraries(newest PRIVATE fmk_pinpoint_scene fmk_spirv_fixture)
+    fmk_add_tool_test(pinpoint_newest_test newest_test.py
+        ARGS ${PROJECT_SOURCE_DIR}/tools/scripts/with-latest)
+    set_property(TEST pinpoint_newest_test APPEND PROPERTY
+        ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:handle_segv=0)
+endif()

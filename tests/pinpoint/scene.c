@@ -21,6 +21,11 @@ typedef struct job {
     uint64_t index;
 } job;
 
+vkapp_shader scene_compute_code(void)
+{
+    return VKAPP_SHADER(bugs_comp);
+}
+
 void scene_create(scene *self, scene_bug bug, vkapp_shader code)
 {
     vkapp *app = &self->app;
@@ -29,13 +34,13 @@ void scene_create(scene *self, scene_bug bug, vkapp_shader code)
         app, &(vkapp_buffer_info){"Results", RESULT_BYTES, .host_visible = true});
     memset(self->results.mapped, 0, RESULT_BYTES);
 
-    vkapp_pipeline_info guilty = {"guilty", .variant = bug};
+    vkapp_pipeline_info guilty = {"guilty", .variant = bug, .adjust = self->adjust, .user = app};
     if (bug == SCENE_FRAGMENT) {
         guilty.vertex = VKAPP_SHADER(cover_vert);
         guilty.fragment = VKAPP_SHADER(bugs_frag);
         self->target = vkapp_create_target(app, VKAPP_COLOR, "Target");
     } else {
-        guilty.compute = code.words ? code : VKAPP_SHADER(bugs_comp);
+        guilty.compute = code.words ? code : scene_compute_code();
     }
     self->guilty = vkapp_create_pipeline(app, &guilty);
     self->innocent = vkapp_create_pipeline(
@@ -55,7 +60,11 @@ static void record_dispatch(const scene *self, const char *label, VkPipeline pip
 {
     const vkapp *app = &self->app;
     vkapp_begin_label(app, self->commands, label);
-    app->vk.CmdBindPipeline(self->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    if (pipeline == self->guilty && self->bind_guilty) {
+        self->bind_guilty(self);
+    } else {
+        app->vk.CmdBindPipeline(self->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    }
     push(self, index);
     app->vk.CmdDispatch(self->commands, groups, groups, 1);
     app->vk.CmdEndDebugUtilsLabelEXT(self->commands);

@@ -23,8 +23,13 @@ typedef struct scene {
     vkapp_target target;
     VkCommandPool pool;
     VkCommandBuffer commands;
+    /* Optional: changes the graphics pipeline, and binds something else in the compute one's place.
+     */
+    void (*adjust)(void *app, VkGraphicsPipelineCreateInfo *info);
+    void (*bind_guilty)(const struct scene *self);
 } scene;
 
+vkapp_shader scene_compute_code(void);
 /* `app` is open. `code` may stand in for bugs.comp. */
 void scene_create(scene *self, scene_bug bug, vkapp_shader code);
 /* The guilty pass uses word `index` of the table, or loops until its state is `index`. */
