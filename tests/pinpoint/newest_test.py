@@ -24,7 +24,7 @@ class Newest(ToolTest):
         """Gives the output of both runs."""
         # The launcher finds the newest driver in the user's cache.
         cache = os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")
-        self.environment.update(XDG_CACHE_HOME=str(cache), MESA_SHADER_CACHE_DISABLE="true")
+        self.environment.update(XDG_CACHE_HOME=str(cache), MESA_SHADER_CACHE_DISABLE="true", FAULTMARK_STALL_MS="100000")
         crashed = self.tool("run", "--", *NEWEST, way, status=SEGMENTATION_FAULT)
         (first,) = self.dumps()
         validation = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LOADER_DEBUG": "layer"}

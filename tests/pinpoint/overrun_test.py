@@ -27,7 +27,7 @@ class Overrun(unittest.TestCase):
         """Gives the program's output, and the report of each dump."""
         with tempfile.TemporaryDirectory(prefix="faultmark-") as folder:
             environment = {**os.environ, **variables, "FAULTMARK_BOX_FOLDER": folder}
-            environment.update(XDG_CACHE_HOME=folder, XDG_STATE_HOME=folder)
+            environment.update(XDG_CACHE_HOME=folder, XDG_STATE_HOME=folder, FAULTMARK_STALL_MS="100000")
             if not ON_GPU:
                 environment["VK_DRIVER_FILES"] = LAVAPIPE
             if VALIDATES:

@@ -27,6 +27,11 @@ GUILTY_DRAW = {"name": "firstInstance", "value": 317}
 
 
 class Pinpoint(ToolTest):
+    def setUp(self):
+        super().setUp()
+        # On a busy machine, compiling a shader would pass for a hang. The runs share what is compiled.
+        self.environment.update(FAULTMARK_STALL_MS="100000", MESA_SHADER_CACHE_DISABLE="false")
+
     def incident(self, *arguments, status, **options):
         """Runs a program that leaves one dump, and gives that, its report and the output."""
         before = set(self.dumps())
@@ -114,7 +119,7 @@ class Pinpoint(ToolTest):
         self.assertEqual((caught["event"], caught["stage"], report["fault"]), ("loop", "compute", None))
         self.assertLess(max(caught["invocation"]), 4096 * 8)
 
-        result = self.tool("run", "--focus", first, "--", CULPRIT, "long-loop", variables={"FAULTMARK_STALL_MS": "100000"})
+        result = self.tool("run", "--focus", first, "--", CULPRIT, "long-loop")
         self.assertIn("4 other passes ran", result.stdout)
         self.assertEqual(len(self.dumps()), 2, "a loop that ends is no incident")
 
