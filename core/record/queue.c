@@ -178,6 +178,45 @@ const fmk_entry *fmk_queue_oldest_provable(const fmk_queue *queue)
     return NULL;
 }
 
+/* A higher value would also do, but then an earlier signal may have done already. A binary
+ * semaphore has no value, and its signal is submitted before its wait. */
+static bool is_signal_for(const fmk_entry *signal, const fmk_entry *wait)
+{
+    return signal->kind == FMK_ENTRY_SIGNAL && !(signal->flags & FMK_ENTRY_REJECTED) &&
+           signal->semaphore == wait->semaphore && signal->value == wait->value &&
+           (wait->value || signal->serial < wait->serial);
+}
+
+static bool owes_signal(const fmk_queue *queue, const fmk_entry *wait)
+{
+    bool behind_work = false;
+    for (fmk_ref ref = queue->first_pending; ref; ref = fmk_queue_next_entry(queue, ref)) {
+        const fmk_boxed_entry *boxed = fmk_queue_entry(queue, ref);
+        if (is_signal_for(&boxed->entry, wait)) {
+            return behind_work;
+        }
+        behind_work |= boxed->end_word != 0;
+    }
+    return false;
+}
+
+const fmk_queue *fmk_queue_awaited(const fmk_queue *queue)
+{
+    for (fmk_ref ref = queue->first_pending; ref && !fmk_queue_entry(queue, ref)->end_word;
+         ref = fmk_queue_next_entry(queue, ref)) {
+        const fmk_entry *entry = &fmk_queue_entry(queue, ref)->entry;
+        if (entry->kind != FMK_ENTRY_WAIT || (entry->flags & FMK_ENTRY_REJECTED)) {
+            continue;
+        }
+        for (const fmk_queue *other = queue->device->queues; other; other = other->next) {
+            if (other != queue && owes_signal(other, entry)) {
+                return other;
+            }
+        }
+    }
+    return NULL;
+}
+
 fmk_queue *fmk_queue_create(fmk_device *device, uint64_t handle, fmk_queue_kind kind)
 {
     fmk_queue *queue = calloc(1, sizeof *queue);

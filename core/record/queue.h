@@ -56,6 +56,9 @@ uint32_t fmk_queue_read_words(fmk_queue *queue, uint32_t last_submission);
 /* The oldest pending entry that ends in a marker, or null. */
 const fmk_entry *fmk_queue_oldest_provable(const fmk_queue *queue);
 
+/* The other queue whose unfinished work the oldest provable entry waits for, or null. */
+const fmk_queue *fmk_queue_awaited(const fmk_queue *queue);
+
 FMK_INLINE fmk_boxed_entry *fmk_queue_entry(const fmk_queue *queue, fmk_ref ref)
 {
     return fmk_box_at(&queue->device->recorder->box, ref);

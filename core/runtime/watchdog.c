@@ -44,6 +44,16 @@ static void look_at_queue(fmk_queue *queue, uint32_t elapsed_ms)
     state->still_ms = advanced ? 0 : state->still_ms + elapsed_ms;
 }
 
+/* A queue that waits for another has stood still only as long as that one has. */
+static void excuse_waiting(fmk_queue *queue)
+{
+    fmk_queue_state *state = &queue->boxed->state;
+    const fmk_queue *awaited = state->still_ms ? fmk_queue_awaited(queue) : NULL;
+    if (awaited) {
+        state->still_ms = FMK_MIN(state->still_ms, awaited->boxed->state.still_ms);
+    }
+}
+
 bool fmk_watchdog_look(fmk_device *device, uint32_t elapsed_ms)
 {
     const uint32_t stall_ms = fmk_device_settings(device)->stall_ms;
@@ -52,6 +62,9 @@ bool fmk_watchdog_look(fmk_device *device, uint32_t elapsed_ms)
     device->boxed->alive_ns = fmk_os_now_ns();
     for (fmk_queue *queue = device->queues; queue; queue = queue->next) {
         look_at_queue(queue, elapsed_ms);
+    }
+    for (fmk_queue *queue = device->queues; queue; queue = queue->next) {
+        excuse_waiting(queue);
         stalled |= queue->boxed->state.still_ms >= stall_ms;
     }
     fmk_os_unlock(&device->lock);

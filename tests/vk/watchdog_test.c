@@ -215,6 +215,67 @@ static void a_queue_that_waits_for_a_hang_is_not_blamed(void **folder)
     }
 }
 
+static void a_long_wait_for_a_queue_that_moves_is_no_stall(void **folder)
+{
+    enum {
+        JOBS = 12
+    };
+    static const VkSemaphoreType types[] = {VK_SEMAPHORE_TYPE_BINARY, VK_SEMAPHORE_TYPE_TIMELINE};
+    const script_semaphore_use none = {0};
+    for (size_t i = 0; i < FMK_COUNT(types); i++) {
+        harness run;
+        harness_open(&run, *folder, FMK_PRECISION_LIGHT, (sim_config){0});
+        const script_semaphore_use link = {script_semaphore(run.device, types[i]), i, 0};
+        sim_pause(run.gpu, true);
+        for (uint32_t job = 1; job <= JOBS; job++) {
+            script_list *list = script_open(run.device, SIM_COMPUTE);
+            script_barrier(list, STAGE(ALL_COMMANDS), STAGE(ALL_COMMANDS));
+            script_dispatch(list);
+            const script_batch batch = {.lists = {list}, .signals = {job == JOBS ? link : none}};
+            script_submit(list->pool->queue, &batch, 1, VK_NULL_HANDLE);
+        }
+        submit_waiting(&run, SIM_GRAPHICS, link, none);
+        for (uint32_t job = 1; job < JOBS; job++) {
+            sim_finish_actions(run.device->handle, 1);
+            fmk_poll();
+            usleep(HARNESS_STALL_MS * 1000);
+            assert_int_equal(harness_count_files(&run, ".fmk", NULL), 0);
+        }
+        sim_pause(run.gpu, false);
+        assert_withdrawn(&run);
+        harness_close(&run);
+    }
+}
+
+static void a_hang_is_seen_while_the_queue_that_it_waited_for_moves_on(void **folder)
+{
+    enum {
+        JOBS = 12
+    };
+    const script_semaphore_use none = {0};
+    harness run;
+    harness_open(&run, *folder, FMK_PRECISION_LIGHT, (sim_config){0});
+    VkSemaphore timeline = named_timeline(&run, "Jobs");
+    submit_waiting(&run, SIM_COMPUTE, none, (script_semaphore_use){timeline, 1, 0});
+    script_list *list = script_open(run.device, SIM_GRAPHICS);
+    const uint32_t culprit = script_dispatch(list);
+    sim_fail(run.gpu, SIM_HANG_FOREVER, culprit, 0);
+    script_submit(list->pool->queue, &(script_batch){.lists = {list}, .wait = {timeline, 1, 0}}, 1,
+                  VK_NULL_HANDLE);
+    for (uint64_t job = 2; job <= JOBS; job++) {
+        sim_run(run.device->handle);
+        submit_waiting(&run, SIM_COMPUTE, none, (script_semaphore_use){timeline, job, 0});
+        usleep(HARNESS_STALL_MS * 1000);
+        fmk_poll();
+    }
+    test_path path;
+    assert_int_equal(harness_count_files(&run, ".stalled.fmk", &path), 1);
+    assert_int_equal(harness_first_suspect(harness_read(&run, path.text)), culprit);
+    sim_release(run.gpu);
+    assert_withdrawn(&run);
+    harness_close(&run);
+}
+
 /* Returns the dispatch behind the wait. */
 static uint32_t record_event_wait(script_list *list, VkEvent event)
 {
@@ -270,6 +331,8 @@ int main(void)
         TEST_IN_FOLDER(a_signal_that_the_journal_has_forgotten_still_counts),
         TEST_IN_FOLDER(two_queues_that_wait_for_each_other_are_a_cycle),
         TEST_IN_FOLDER(a_queue_that_waits_for_a_hang_is_not_blamed),
+        TEST_IN_FOLDER(a_long_wait_for_a_queue_that_moves_is_no_stall),
+        TEST_IN_FOLDER(a_hang_is_seen_while_the_queue_that_it_waited_for_moves_on),
         TEST_IN_FOLDER(an_event_that_nobody_sets_blocks),
         TEST_IN_FOLDER(a_hang_behind_an_event_that_was_set_is_a_hang),
     };
