@@ -231,6 +231,36 @@ static void check_culprit(const trial *self, const script_step *truth, tally *co
     counts->ranked_first += suspect_count && harness_first_suspect(self->verdict) == truth->id;
 }
 
+static void check_verdict(trial *self, const script_step *truth, tally *counts)
+{
+    for (uint32_t i = 0; i < FMK_LENGTH(self->verdict->lanes); i++) {
+        check_lane(self, &self->verdict->lanes.items[i]);
+    }
+    check_culprit(self, truth, counts);
+}
+
+/* In a hang all that can run has run, so the watchdog would have seen these very markers. A verdict
+ * draws more from a stall than from a loss, and that must be true as well. */
+static void check_as_stall(trial self, const script_step *truth)
+{
+    const fmk_incident *incident = self.verdict->incident;
+    incident->devices.items[0].flags |= FMK_DEVICE_STALLED;
+    for (uint32_t i = 0; i < FMK_LENGTH(incident->queues); i++) {
+        incident->queues.items[i].state.still_ms = incident->run.stall_ms;
+    }
+    fmk_verdict verdict;
+    fmk_line problem;
+    assert_int_equal(fmk_verdict_reach(incident, &verdict, &problem), FMK_OK);
+    self.verdict = &verdict;
+    if (verdict.cause != FMK_CAUSE_HANG) {
+        fail_trial(&self, "stalls the GPU, and the cause is not a hang", truth);
+    }
+    tally uncounted = {0};
+    check_verdict(&self, truth, &uncounted);
+    fmk_buffer_free(&uncounted.suspect_counts.buffer);
+    fmk_verdict_free(&verdict);
+}
+
 static void run_trial(harness *run, uint64_t seed, fmk_precision precision, bool is_focused,
                       tally *tallies)
 {
@@ -254,10 +284,10 @@ static void run_trial(harness *run, uint64_t seed, fmk_precision precision, bool
     self.device = device;
     self.outcome = sim_get_outcome(run->gpu);
     self.verdict = harness_verdict(run);
-    for (uint32_t i = 0; i < FMK_LENGTH(self.verdict->lanes); i++) {
-        check_lane(&self, &self.verdict->lanes.items[i]);
+    check_verdict(&self, truth, &tallies[self.config.personality]);
+    if (self.kind == SIM_HANG && is_intact(&self)) {
+        check_as_stall(self, truth);
     }
-    check_culprit(&self, truth, &tallies[self.config.personality]);
     harness_close_app(run);
 }
 
