@@ -177,6 +177,8 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_FreeCommandBuffers(VkDevice device, VkCommandP
 static uint32_t list_flags(const fmk_vk_commands *commands, VkCommandBufferUsageFlags usage)
 {
     uint32_t flags = commands->pool->takes_markers ? 0 : FMK_LIST_UNMARKED;
+    /* A query of a whole command buffer's counters must end with its last command. */
+    flags |= commands->device->enabled.performance_queries ? FMK_LIST_BARE_END : 0u;
     if (commands->is_secondary) {
         flags |= FMK_LIST_SECONDARY;
         flags |= usage & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT ? FMK_LIST_IN_PASS : 0u;
@@ -186,7 +188,7 @@ static uint32_t list_flags(const fmk_vk_commands *commands, VkCommandBufferUsage
         /* Two fills of one word are a hazard. Only the barrier at a primary's end orders its runs,
          * and only on one queue. */
         if (commands->list.device->plan.fills &&
-            (commands->is_secondary || commands->pool->has_several_queues)) {
+            (flags & (FMK_LIST_SECONDARY | FMK_LIST_TWO_QUEUES | FMK_LIST_BARE_END))) {
             flags |= FMK_LIST_UNMARKED;
         }
     }

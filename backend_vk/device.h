@@ -59,6 +59,7 @@ typedef struct fmk_vk_enabled {
     bool device_coherent_memory;
     bool transfer_queue_fills;
     bool external_semaphores;
+    bool performance_queries;
     bool buffer_addresses;
     bool binding_reports;
     bool fault_info;    /* VK_EXT_device_fault */

@@ -136,6 +136,8 @@ void fmk_vk_note_what_the_application_enables(fmk_vk_device *device, const VkDev
     device->enabled.buffer_addresses = enables_buffer_addresses(info) &&
                                        device->next.GetBufferDeviceAddress &&
                                        !(group && group->physicalDeviceCount > 1);
+    device->enabled.performance_queries =
+        fmk_vk_application_enables(info, VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME);
     device->enabled.transfer_queue_fills =
         device->gpu.api_version >= VK_API_VERSION_1_1 ||
         fmk_vk_application_enables(info, VK_KHR_MAINTENANCE1_EXTENSION_NAME);

@@ -18,6 +18,7 @@ typedef enum fmk_list_flags {
     FMK_LIST_UNMARKED = 1 << 2,   /* markers are illegal in it */
     FMK_LIST_OURS = 1 << 3,       /* it is only to hold one DONE marker */
     FMK_LIST_TWO_QUEUES = 1 << 4, /* it may be pending on two at once, and then proves nothing */
+    FMK_LIST_BARE_END = 1 << 5,   /* no command of ours may follow its last */
     FMK_LIST_COPIES = 1 << 8,     /* opaque, and its markers are copies that nothing orders */
 } fmk_list_flags;
 

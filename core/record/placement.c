@@ -270,7 +270,7 @@ void fmk_place_before_action(fmk_list *list, const void *caller)
     if (FMK_UNLIKELY(list->action_count >= at->proof_due)) {
         if (at->watches_actions) {
             watch_action(list, caller);
-        } else {
+        } else if (at->allowed) { /* a list that is never reset can count up to "never" */
             prove_before_action(list);
         }
     } else if (at->marks_starts) {
@@ -517,7 +517,7 @@ static bool deserves_end_marker(const fmk_list *list)
     }
     /* A list without work may sit between a suspended pass and its resumption. */
     const bool has_work = list->action_count || list->placement.has_passes;
-    if ((list->flags & FMK_LIST_SECONDARY) || !has_work) {
+    if ((list->flags & (FMK_LIST_SECONDARY | FMK_LIST_BARE_END)) || !has_work) {
         return false;
     }
     return list->placement.exact || list->placement.must_isolate ||

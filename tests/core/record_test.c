@@ -80,6 +80,19 @@ static void null_lists_and_names_do_nothing(void **folder)
     plain_close(&gpu);
 }
 
+/* An unrecorded device has one such list for all its command buffers, and never resets it. */
+static void a_list_without_a_device_takes_actions_for_ever(void **state)
+{
+    (void)state;
+    fmk_list list;
+    fmk_list_init(&list, NULL);
+    list.action_count = UINT32_MAX - 2;
+    for (uint32_t i = 0; i < 4; i++) {
+        fmk_list_action(&list, 0, 0, FMK_STAGES_ALL);
+    }
+    assert_int_equal(list.marker_count, 0);
+}
+
 static void scopes_span_lists_that_the_journal_has_forgotten(void **folder)
 {
     plain_device gpu;
@@ -256,6 +269,7 @@ int main(void)
         TEST_IN_FOLDER(every_way_of_naming_gives_the_same_report),
         TEST_IN_FOLDER(names_of_every_length_survive_and_long_ones_are_cut_whole),
         TEST_IN_FOLDER(null_lists_and_names_do_nothing),
+        cmocka_unit_test(a_list_without_a_device_takes_actions_for_ever),
         TEST_IN_FOLDER(scopes_span_lists_that_the_journal_has_forgotten),
         TEST_IN_FOLDER(unbalanced_scopes_are_survived_and_noted),
         TEST_IN_FOLDER(a_full_box_drops_arguments_then_commands_and_says_so),

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/record/list.h"
 #include "tests/vk/harness.h"
 
 /* Most cases hold on every kind of GPU. */
@@ -366,6 +367,31 @@ static void markers_that_write_nothing_are_found_at_start_up(void **folder)
     harness_close(&run);
 }
 
+/* Some performance queries must end with their command buffer's last command. */
+static void nothing_ends_a_list_where_performance_queries_are_on(void **folder)
+{
+    FOR_EACH_PERSONALITY(personality)
+    {
+        harness run;
+        harness_init(&run, *folder, (fmk_config){.precision = FMK_PRECISION_EXACT});
+        harness_add_gpu(&run, (sim_config){.personality = personality});
+        const script_device_options options = {{VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME}, NULL};
+        run.device = script_add_device(run.app, &options);
+        script_list *list = script_open(run.device, SIM_GRAPHICS);
+        script_dispatch(list);
+        const uint32_t culprit = script_dispatch(list);
+        const uint32_t marker_count = fmk_vk_list(list->handle)->marker_count;
+        script_end(list);
+        assert_int_equal(fmk_vk_list(list->handle)->marker_count, marker_count);
+
+        sim_fail(run.gpu, SIM_HANG_FOREVER, culprit, 0);
+        script_run(list);
+        stall(&run);
+        assert_only_suspect(lose_device(&run), culprit);
+        harness_close(&run);
+    }
+}
+
 static void a_lock_up_leaves_the_watchdogs_dump_for_the_next_start(void **folder)
 {
     harness run;
@@ -410,6 +436,7 @@ int main(void)
         TEST_IN_FOLDER(a_loss_with_nothing_in_flight_is_a_reset),
         TEST_IN_FOLDER(a_submit_that_notices_the_loss_is_not_blamed),
         TEST_IN_FOLDER(markers_that_write_nothing_are_found_at_start_up),
+        TEST_IN_FOLDER(nothing_ends_a_list_where_performance_queries_are_on),
         TEST_IN_FOLDER(a_lock_up_leaves_the_watchdogs_dump_for_the_next_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
