@@ -35,6 +35,7 @@ test_path fuzz_path(const char *name)
         FUZZ_REQUIRE(test_folder_setup(&folder) == 0);
         atexit(remove_folder);
         setenv("XDG_STATE_HOME", test_path_in(folder, "state").text, 1);
+        setenv("PATH", folder, 1); /* starting llvm-symbolizer would take most of the time */
     }
     return test_path_in(folder, name);
 }

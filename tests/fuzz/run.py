@@ -40,6 +40,7 @@ def fuzzer_arguments(build, target, seeds, minutes):
         f"-artifact_prefix={corpus}-",
         f"-max_len={MAX_BYTES[target]}",
         f"-max_total_time={minutes * 60}",
+        "-entropic_scale_per_exec_time=1",
         "-timeout=20",
         "-print_final_stats=1",
     ]

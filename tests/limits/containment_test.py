@@ -49,19 +49,25 @@ class Containment(ToolTest):
         (self.folder / "tools" / name).write_text(f"#!/bin/sh\n{script}\n")
         (self.folder / "tools" / name).chmod(0o755)
 
-    def write_dump(self, name):
+    def write_dump(self, name, has_site=True):
         """Every text that the dump has is `name`."""
         stack = record(STACK, 0, [1, 0x1000]) + record(ACTION, 0, [3, 0])
         scoped = record(SCOPE_BEGIN, 1) + record(BIND, 1, [1, 0]) + stack + record(ACTION)
         shader = struct.pack("<QBB", 1, 6, 0) + (name + b"\0") * 2
         rows = [object_row(FACT, n, key, name, NO_DEVICE) for n, key in enumerate(FACTS)]
         rows += [
+            object_row(FACT, 0, b"shader_checks", b"suppress"),
             object_row(NAME, 1, name, device=NO_DEVICE),
             object_row(MODULE, 1, name, self.build_id, NO_DEVICE),
             object_row(MODULE, 2, name, name, NO_DEVICE),
             object_row(PIPELINE, 1, name, shader),
         ]
-        said = findings(finding_row(DESCRIPTION, name), finding_row(VENDOR_BINARY, name))
+        store_on_line_one = struct.pack("<6IQ16xQQ3I4x", 2, 1, 0, 0, 2, 4, 0x1000, 1, 1, 6, 0, 1)
+        said = findings(
+            finding_row(DESCRIPTION, name),
+            finding_row(VENDOR_BINARY, name),
+            finding_row(SHADER_SITE, store_on_line_one + (name + b"\0") * 2) * has_site,
+        )
         content = dump(queue(), recording(1, scoped), objects(*rows), said)
         (self.folder / "dump.fmk").write_bytes(content)
 
@@ -85,6 +91,7 @@ class Containment(ToolTest):
         self.write_dump(b"--obj=elsewhere")
         self.tool("report", "--symbols", "bait", "dump.fmk")
         self.assertIsNotNone(self.watch.read(4096))
+        self.assertEqual(self.report_json("dump.fmk")["suspects"][0]["source"]["line"], 1)
         arguments = (self.folder / "symbolized").read_text().split()
         self.assertEqual(arguments[2:], [f"--obj={self.bait}", "0xfff"])
 
@@ -100,7 +107,7 @@ class Containment(ToolTest):
         self.add_tool("faultmark", 'printf "%s\\n" "$#" "$5"')
         for name in self.names():
             with self.subTest(name):
-                self.write_dump(name)
+                self.write_dump(name, has_site=False)
                 command = self.tool("report", "dump.fmk").stdout.partition("Next: ")[2]
                 count, program = self.finish(self.start(["sh", "-c", command])).stdout.splitlines()
                 self.assertEqual(count, "5")
