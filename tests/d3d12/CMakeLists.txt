@@ -6,11 +6,6 @@ if(NOT WIN32)
     target_link_libraries(fmk_d3d12_engine PUBLIC fmk_d3d12_mock fmk_cmocka)
     fmk_add_test(d3d12_markers_test SOURCES markers_test.c LIBRARIES fmk_d3d12_engine LABELS threads)
     fmk_add_test(d3d12_dred_test SOURCES dred_test.c LIBRARIES fmk_d3d12_engine fmk_header_libraries)
-    # The targets are for optimized code, and callgrind cannot run a sanitizer's.
-    if(CMAKE_BUILD_TYPE MATCHES "^Rel" AND NOT FAULTMARK_SANITIZER)
-        add_test(NAME scope_cost_test COMMAND Python3::Interpreter
-            ${PROJECT_SOURCE_DIR}/tools/bench/run.py --build ${PROJECT_BINARY_DIR} --check --scopes-only)
-    endif()
     return()
 endif()
 

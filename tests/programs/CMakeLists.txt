@@ -22,3 +22,9 @@ set_tests_properties(null_driver_test PROPERTIES
 if(FAULTMARK_TOOLS AND NOT FAULTMARK_SANITIZER)
     fmk_add_tool_test(applications_test applications_test.py LAUNCHER xvfb-run --auto-servernum)
 endif()
+
+# The targets are for optimized code, and callgrind cannot run a sanitizer's.
+if(CMAKE_BUILD_TYPE MATCHES "^Rel" AND NOT FAULTMARK_SANITIZER)
+    add_test(NAME instruction_count_test COMMAND Python3::Interpreter
+        ${PROJECT_SOURCE_DIR}/tools/bench/run.py --build ${PROJECT_BINARY_DIR} --check)
+endif()

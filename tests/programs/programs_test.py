@@ -57,6 +57,7 @@ class Programs(unittest.TestCase):
 
     def test_the_gpu_workloads_are_valid(self):
         self.expect_valid("faultmark-bench-gpu --scale 100 --rounds 2 --labels", "\nengine ")
+        self.expect_valid("faultmark-bench-gpu --scale 2000 --rounds 1 million", "\nmillion ")
 
     def test_the_cpu_workloads_are_valid(self):
         for workload in ("actions --threads 2 --label-depth 3", "submit", "inference", "binds"):

@@ -12,6 +12,8 @@ foreach(processor cpu gpu)
     fmk_target(faultmark-bench-${processor})
     target_link_libraries(faultmark-bench-${processor} PRIVATE fmk_bench)
 endforeach()
+target_sources(faultmark-bench-cpu PRIVATE probes.c)
+target_link_libraries(faultmark-bench-cpu PRIVATE fmk_vk)
 
 add_library(fmk_null_driver MODULE
     null_driver/commands.c null_driver/entry.c null_driver/instance.c null_driver/objects.c)

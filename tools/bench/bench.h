@@ -21,6 +21,8 @@ typedef struct bench_workload {
     uint32_t threads;       /* that share the count; zero: as many as asked, each with its own */
     uint32_t groups, steps; /* of each dispatch, or steps of each fragment */
     uint32_t run_length;    /* commands between barriers; zero: no barriers */
+    uint32_t buffer_length; /* dispatches in a command buffer; zero: all in one */
+    bool on_request;        /* too long to run unless it is named */
     void (*create)(bench *run);                  /* optional */
     void (*record)(bench *run, uint32_t thread); /* on each thread, after its pool is reset */
     void (*assemble)(bench *run);                /* optional, once the threads have finished */
@@ -82,6 +84,8 @@ void bench_submit(bench *run);
 void bench_create_commands(bench *run, uint32_t count, VkCommandBufferLevel level);
 void bench_create_pipelines(bench *run, uint32_t count, vkapp_pipeline_info info);
 uint32_t bench_scaled(const bench *run, uint32_t amount);
+/* One submit per buffer, and a wait for the last alone. */
+void bench_submit_each(bench *run);
 
 /* GPU work that several workloads share. */
 vkapp_pipeline_info bench_dispatch_pipeline(void);

@@ -1,4 +1,4 @@
-"""Runs a program under callgrind, and adds up what its main thread did."""
+"""Runs a program under callgrind, and adds up what its main thread did in its measured frames."""
 
 import collections
 import subprocess
@@ -61,6 +61,7 @@ def profile(command, environment, driver):
             "--tool=callgrind",
             "--quiet",
             "--vgdb=no",
+            "--instr-atstart=no",
             "--separate-threads=yes",
             "--collect-bus=yes",
             "--compress-strings=no",

@@ -3,8 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <valgrind/callgrind.h>
 
+#include "faultmark/vk.h"
 #include "tools/bench/bench.h"
+#include "tools/bench/probes.h"
 
 static const char usage[] =
     "Usage: faultmark-bench-cpu [OPTION]... [WORKLOAD]\n"
@@ -12,13 +15,16 @@ static const char usage[] =
     "The workload `startup` instead creates and destroys an instance and a device each frame.\n"
     "\n"
     "  --layer NAME     enable a Vulkan layer\n"
+    "  --intercept      record through fmk_vk_intercept\n"
     "  --count N        units per frame; for `actions`, per thread\n"
     "  --frames N       measured frames (default 50)\n"
     "  --warm-up N      frames before those (default 3)\n"
     "  --threads N      recording threads, for `actions` and `engine`\n"
     "  --label-depth N  labels open around each action (default 1)\n"
     "  --resubmit       record once, then submit again each frame\n"
-    "  --no-submit      record only\n";
+    "  --no-submit      record only\n"
+    "  --idle           then measure the CPU time that the process takes while it sleeps\n"
+    "  --dump           then write a dump, and time that\n";
 
 typedef struct settings {
     const char *workload;
@@ -27,6 +33,9 @@ typedef struct settings {
     uint32_t frames;
     uint32_t warm_up_frames;
     bool no_submit;
+    bool intercepts;
+    bool idles;
+    bool dumps;
 } settings;
 
 static void apply_option(settings *chosen, int option)
@@ -56,6 +65,15 @@ static void apply_option(settings *chosen, int option)
     case 'n':
         chosen->no_submit = true;
         break;
+    case 'i':
+        chosen->intercepts = true;
+        break;
+    case 'z':
+        chosen->idles = true;
+        break;
+    case 'u':
+        chosen->dumps = true;
+        break;
     case 'h':
         fputs(usage, stdout);
         bench_print_workloads(bench_cpu_workloads);
@@ -69,11 +87,19 @@ static void apply_option(settings *chosen, int option)
 static settings parse_settings(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"layer", required_argument, NULL, 'l'},   {"count", required_argument, NULL, 'c'},
-        {"frames", required_argument, NULL, 'f'},  {"warm-up", required_argument, NULL, 'w'},
-        {"threads", required_argument, NULL, 't'}, {"label-depth", required_argument, NULL, 'd'},
-        {"resubmit", no_argument, NULL, 'r'},      {"no-submit", no_argument, NULL, 'n'},
-        {"help", no_argument, NULL, 'h'},          {0},
+        {"layer", required_argument, NULL, 'l'},
+        {"count", required_argument, NULL, 'c'},
+        {"frames", required_argument, NULL, 'f'},
+        {"warm-up", required_argument, NULL, 'w'},
+        {"threads", required_argument, NULL, 't'},
+        {"label-depth", required_argument, NULL, 'd'},
+        {"resubmit", no_argument, NULL, 'r'},
+        {"no-submit", no_argument, NULL, 'n'},
+        {"intercept", no_argument, NULL, 'i'},
+        {"idle", no_argument, NULL, 'z'},
+        {"dump", no_argument, NULL, 'u'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     settings chosen = {
         .options = {.label_depth = 1, .scale = 1}, .frames = 50, .warm_up_frames = 3};
@@ -120,6 +146,18 @@ static void time_startup(const settings *chosen, const vkapp_config *config, uin
     print_times(chosen, times_ns, 1);
 }
 
+static void time_frames(const settings *chosen, bench *run, uint64_t *times_ns, uint32_t count)
+{
+    for (uint32_t frame = 0; frame < count; frame++) {
+        const uint64_t start_ns = bench_now_ns();
+        bench_record(run);
+        if (!chosen->no_submit) {
+            bench_submit(run);
+        }
+        times_ns[frame] = bench_now_ns() - start_ns;
+    }
+}
+
 static void time_workload(const settings *chosen, const vkapp_config *config, uint64_t *times_ns)
 {
     const bench_workload *workload = bench_find_workload(bench_cpu_workloads, chosen->workload);
@@ -127,13 +165,17 @@ static void time_workload(const settings *chosen, const vkapp_config *config, ui
     bench run;
     vkapp_open(&app, config);
     bench_open(&run, &app, workload, &chosen->options);
-    for (uint32_t frame = 0; frame < chosen->warm_up_frames + chosen->frames; frame++) {
-        const uint64_t start_ns = bench_now_ns();
-        bench_record(&run);
-        if (!chosen->no_submit) {
-            bench_submit(&run);
-        }
-        times_ns[frame] = bench_now_ns() - start_ns;
+    time_frames(chosen, &run, times_ns, chosen->warm_up_frames);
+    probe_memory("warm_memory_kib");
+    CALLGRIND_START_INSTRUMENTATION;
+    time_frames(chosen, &run, times_ns + chosen->warm_up_frames, chosen->frames);
+    CALLGRIND_STOP_INSTRUMENTATION;
+    probe_memory("final_memory_kib");
+    if (chosen->idles) {
+        probe_idle();
+    }
+    if (chosen->dumps) {
+        probe_dump();
     }
     const uint64_t copies = workload->threads ? 1 : run.options.threads;
     printf("device=%s\nunit=%s\n", app.properties.deviceName, workload->unit);
@@ -142,40 +184,27 @@ static void time_workload(const settings *chosen, const vkapp_config *config, ui
     vkapp_close(&app);
 }
 
-/* Not from getrusage, whose figure starts at the peak of the process that started this one. */
-static void print_peak_memory(void)
-{
-    static const char key[] = "VmHWM:";
-    FILE *status = fopen("/proc/self/status", "r");
-    if (!status) {
-        vkapp_fail("cannot read /proc/self/status");
-    }
-    char line[256];
-    while (fgets(line, sizeof line, status)) {
-        if (strncmp(line, key, strlen(key)) == 0) {
-            printf("peak_memory_kib=%ld\n", strtol(line + strlen(key), NULL, 10));
-        }
-    }
-    fclose(status);
-}
-
 int main(int argc, char **argv)
 {
     const settings chosen = parse_settings(argc, argv);
     const vkapp_config config = {
         .name = "faultmark-bench-cpu",
-        .get_instance_proc_addr = vkGetInstanceProcAddr,
+        .get_instance_proc_addr =
+            chosen.intercepts ? fmk_vk_intercept(vkGetInstanceProcAddr) : vkGetInstanceProcAddr,
         .device_choice = VKAPP_PREFER_GPU,
         .layers = &chosen.layer,
         .layer_count = chosen.layer ? 1 : 0,
     };
-    uint64_t *times_ns = vkapp_calloc(chosen.warm_up_frames + chosen.frames, sizeof *times_ns);
+    const size_t frames = chosen.warm_up_frames + chosen.frames;
+    uint64_t *times_ns = vkapp_calloc(frames, sizeof *times_ns);
+    /* Makes it resident now, or it would pass for growth. */
+    memset(times_ns, UINT8_MAX, frames * sizeof *times_ns);
     if (strcmp(chosen.workload, "startup") == 0) {
         time_startup(&chosen, &config, times_ns);
     } else {
         time_workload(&chosen, &config, times_ns);
     }
     free(times_ns);
-    print_peak_memory();
+    probe_peak_memory();
     return EXIT_SUCCESS;
 }

@@ -122,22 +122,6 @@ static void record_stream(bench *run, uint32_t thread)
     }
 }
 
-/* One submit per buffer, and a wait for the last alone. */
-static void submit_stream(bench *run)
-{
-    const vkapp *app = run->app;
-    const uint32_t last = run->command_count - 1;
-    for (uint32_t i = 0; i < last; i++) {
-        const VkSubmitInfo info = {
-            .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-            .commandBufferCount = 1,
-            .pCommandBuffers = &run->commands[i],
-        };
-        VKAPP_CHECK(app->vk.QueueSubmit(app->graphics.handle, 1, &info, VK_NULL_HANDLE));
-    }
-    VKAPP_CHECK(vkapp_submit_and_wait(app, &app->graphics, &run->commands[last], 1));
-}
-
 static void make_pipelines(bench *run, uint32_t thread)
 {
     (void)thread;
@@ -212,7 +196,7 @@ const bench_workload *const bench_cpu_workloads[] = {
     &bench_engine_frame,
     &(const bench_workload){"inference", "action", 4000, .threads = 1, .run_length = 1,
                             .create = create_stream, .record = record_stream,
-                            .submit = submit_stream},
+                            .submit = bench_submit_each},
     &(const bench_workload){"small-buffers", "command buffer", 2000, .threads = 1,
                             .create = create_small_buffers, .record = record_small_buffers},
     &(const bench_workload){"million", "action", 1000000, .threads = 1, .run_length = 10,

@@ -18,8 +18,10 @@ enum {
 
 static const char usage[] =
     "Usage: faultmark-bench-gpu [OPTION]... [WORKLOAD]...\n"
-    "Prints the best time from submit to fence of each workload (default: all) with no layer,\n"
-    "and each layer's ratio to it.\n"
+    "Prints the best time from submit to fence of each workload with no layer, and each layer's\n"
+    "ratio to it. The default is all but `million`. For figures to quote, give one layer: "
+    "Faultmark\n"
+    "reads its settings once in a process, and a third context slows the GPU's baseline.\n"
     "\n"
     "  --layer NAME[,VARIABLE=VALUE]...\n"
     "                 add a column, with these environment variables set while it starts;\n"
@@ -273,7 +275,9 @@ int main(int argc, char **argv)
         compare(&table, bench_find_workload(table.workloads, argv[i]));
     }
     for (size_t i = 0; optind == argc && table.workloads[i]; i++) {
-        compare(&table, table.workloads[i]);
+        if (!table.workloads[i]->on_request) {
+            compare(&table, table.workloads[i]);
+        }
     }
     for (uint32_t i = table.count; i-- > 0;) {
         vkapp_close(&table.configurations[i].app);

@@ -96,14 +96,21 @@ void bench_record_dispatches(const bench *run, VkCommandBuffer commands, VkPipel
 
 static void create_dispatches(bench *run)
 {
-    bench_create_commands(run, 1, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
+    const uint32_t length =
+        run->workload->buffer_length ? run->workload->buffer_length : run->options.count;
+    const uint32_t buffers = (run->options.count + length - 1) / length;
+    run->options.count = buffers * length;
+    bench_create_commands(run, buffers, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
     bench_create_pipelines(run, 1, bench_dispatch_pipeline());
     run->buffer = bench_create_results(run, run->options.count);
 }
 
 static void record_dispatches(bench *run, uint32_t thread)
 {
-    bench_record_dispatches(run, run->commands[thread], run->pipelines[0], run->options.count);
+    for (uint32_t i = thread; i < run->command_count; i += run->options.threads) {
+        bench_record_dispatches(run, run->commands[i], run->pipelines[0],
+                                run->options.count / run->command_count);
+    }
 }
 
 static uint32_t count_passes(const bench *run)
@@ -150,22 +157,29 @@ static void record_draws(bench *run, uint32_t thread)
     VKAPP_CHECK(app->vk.EndCommandBuffer(commands));
 }
 
-#define DISPATCHES "dispatch", COMMANDS, 1, .create = create_dispatches, .record = record_dispatches
+#define DISPATCHES(count)                                                                          \
+    "dispatch", count, 1, .create = create_dispatches, .record = record_dispatches
 #define DRAWS "draw", COMMANDS, 1, .create = create_draws, .record = record_draws
 
 const bench_workload *const bench_gpu_workloads[] = {
-    &(const bench_workload){"tiny-no-barriers", DISPATCHES, .groups = 64, .steps = 200},
-    &(const bench_workload){"tiny-barrier-per-10", DISPATCHES, .groups = 64, .steps = 200,
+    &(const bench_workload){"tiny-no-barriers", DISPATCHES(COMMANDS), .groups = 64, .steps = 200},
+    &(const bench_workload){"tiny-barrier-per-10", DISPATCHES(COMMANDS), .groups = 64, .steps = 200,
                             .run_length = 10},
-    &(const bench_workload){"tiny-barrier-each", DISPATCHES, .groups = 64, .steps = 200,
+    &(const bench_workload){"tiny-barrier-each", DISPATCHES(COMMANDS), .groups = 64, .steps = 200,
                             .run_length = 1},
-    &(const bench_workload){"medium-barrier-per-10", DISPATCHES, .groups = 1024, .steps = 2000,
-                            .run_length = 10},
+    &(const bench_workload){"medium-barrier-per-10", DISPATCHES(COMMANDS), .groups = 1024,
+                            .steps = 2000, .run_length = 10},
     &(const bench_workload){"draws", DRAWS, .steps = 20},
     &(const bench_workload){"small-draws-40-passes", DRAWS, .steps = 20,
                             .run_length = COMMANDS / BENCH_PASSES},
     &(const bench_workload){"heavy-draws-40-passes", DRAWS, .steps = 2000,
                             .run_length = COMMANDS / BENCH_PASSES},
+    &(const bench_workload){"inference", DISPATCHES(4000), .groups = 64, .steps = 200,
+                            .run_length = 1, .buffer_length = 16, .submit = bench_submit_each},
+    &(const bench_workload){"small-buffers", DISPATCHES(10000), .groups = 64, .steps = 200,
+                            .run_length = 5, .buffer_length = 5},
+    &(const bench_workload){"million", DISPATCHES(1000000), .groups = 4, .steps = 20,
+                            .run_length = 10, .on_request = true},
     &bench_engine_frame,
     NULL,
 };

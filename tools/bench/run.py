@@ -1,265 +1,41 @@
 #!/usr/bin/env python3
-"""Prints what Faultmark's layer, and any other, adds to the CPU cost of a Vulkan program.
+"""Prints what Faultmark costs, beside its targets and beside any other Vulkan layer.
 
-A count is callgrind's, on the recording thread: the difference between a long and a short run,
-less the same with no layer. The do-nothing driver's own instructions are left out; lavapipe's are
-included. Counts are repeatable, and --check holds them to their targets. Times are never checked.
+Figures are what is added to the same run without it. A section that lacks its tool says so, the
+others go on, and the command fails. A missed target fails it only with --check.
 """
 
 import argparse
-import collections
-import functools
-import os
-import re
-import shutil
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple, Optional
 
 sys.dont_write_bytecode = True
-import callgrind
+import applications
+import counts
+import dumps
+import gpu
+import times
+from programs import Bench, Failure, Layer, find_our_layer
+from table import Table
 
-OUR_LAYER = "VK_LAYER_FAULTMARK_breadcrumbs"
-SHORT_FRAMES, LONG_FRAMES = 2, 4
-TIMED_RUNS = 3
-DRIVER_COUNTS = ("buffer_markers", "checkpoints", "fills", "submits")
-MESA_LLVMPIPE_DRIVER_ID = "13"
-# Taking a new chunk of the box may lock, once in hundreds of actions.
-NEXT_TO_NONE = 0.01
-
-
-class Layer(NamedTuple):
-    name: str
-    folder: Path
-
-
-class Case(NamedTuple):
-    """One way to run a benchmark."""
-
-    arguments: str
-    driver: str = "markers"  # or "fills", both the do-nothing driver, or "lavapipe"
-    program: str = "cpu"  # or "scopes", which links Faultmark instead of loading a layer
-
-
-class Row(NamedTuple):
-    title: str
-    case: Case
-    figure: str
-    least: Optional[float] = None
-    most: Optional[float] = None
-
-
-ACTIONS = Case("actions")
-DEEP_LABELS = Case("actions --label-depth 8")
-NO_LABELS = Case("actions --label-depth 0")
-FILLS = Case("actions", "fills")
-LAVAPIPE = Case("actions --no-submit", "lavapipe")
-SUBMIT = Case("submit --count 200")
-
-# The rows on markers keep a layer that has stopped writing them from passing as fast.
-TARGET_ROWS = [
-    Row("Instructions per action, buffer markers", ACTIONS, "layer_instructions", 1, 250),
-    Row("  buffer markers written", ACTIONS, "buffer_markers", least=1),
-    Row("  fills written", ACTIONS, "fills", most=0),
-    Row("  allocations", ACTIONS, "allocations", most=NEXT_TO_NONE),
-    Row("  locks", ACTIONS, "locks", most=NEXT_TO_NONE),
-    Row("  atomic instructions", ACTIONS, "atomics"),
-    Row("  instructions, 8 labels deep", DEEP_LABELS, "layer_instructions", 1, 250),
-    Row("Instructions per action, fills only", FILLS, "layer_instructions", 1, 250),
-    Row("  fills written", FILLS, "fills", least=0.001),
-    Row("Instructions per action, lavapipe", LAVAPIPE, "instructions", 1, 300),
-    Row("  calls to the driver", LAVAPIPE, "driver_calls", least=0.001),
-    Row("Instructions per submit and wait", SUBMIT, "layer_instructions", 1, 2000),
-    Row("  submits to the driver", SUBMIT, "submits", most=0),
-]
-
-
-def scope_row(title, api, names, most):
-    return Row(title, Case(f"{api} {names}", program="scopes"), "layer_instructions", 1, most)
-
-
-D3D12_PAIRS = Case("d3d12 interned", program="scopes")
-
-# On D3D12 a pair includes its two markers, and the calls of a mock that only counts them.
-SCOPE_ROWS = [
-    scope_row("Instructions per pair, Vulkan, text", "vulkan", "text", 250),
-    scope_row("  interned", "vulkan", "interned", 110),
-    scope_row("Instructions per pair, D3D12, text", "d3d12", "text", 250),
-    scope_row("  interned", "d3d12", "interned", 110),
-    scope_row("  interned, told of barriers", "d3d12-barriers", "interned", 110),
-    Row("  markers written", D3D12_PAIRS, "buffer_markers", least=2),
-    Row("  allocations", D3D12_PAIRS, "allocations", most=NEXT_TO_NONE),
-    Row("  locks", D3D12_PAIRS, "locks", most=NEXT_TO_NONE),
-]
-
-OTHER_ROWS = [
-    Row("Instructions per action, no labels", NO_LABELS, "layer_instructions"),
-    Row("Instructions per draw, engine frame", Case("engine --threads 1"), "layer_instructions"),
-    Row("Instructions per action, inference", Case("inference"), "layer_instructions"),
-    Row("Instructions per buffer of 5 actions", Case("small-buffers"), "layer_instructions"),
-]
-
-TIMED_ROWS = [
-    ("ns per action", Case("actions --frames 100")),
-    ("ns per submit and wait", Case("submit --frames 20")),
-    ("ns per draw, engine frame on one thread", Case("engine --threads 1")),
-    ("ns per action, inference", Case("inference")),
-    ("ns per buffer of 5 actions", Case("small-buffers")),
-    ("ns per action, a million in one buffer", Case("million --frames 3 --warm-up 1")),
-    ("ns per pipeline", Case("pipelines --frames 5")),
-    ("ns per bind and unbind, 200,000 live", Case("binds --frames 5 --warm-up 1")),
-    ("ns to create an instance and a device", Case("startup --frames 3 --warm-up 1")),
-]
-
-
-def find_lavapipe():
-    manifests = sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
-    if not manifests:
-        sys.exit("run.py: lavapipe was not found; run tools/scripts/setup")
-    return os.pathsep.join(map(str, manifests))
-
-
-def find_our_layer(build):
-    for folder in (build / "share", *build.glob("lib*")):
-        for manifest in sorted(folder.rglob("*.json")):
-            if OUR_LAYER in manifest.read_text(encoding="utf-8"):
-                return Layer(OUR_LAYER, manifest.parent)
-    sys.exit(f"run.py: {OUR_LAYER} has not been built in {build}")
-
-
-def read_figures(process):
-    if process.returncode != 0:
-        sys.exit(f"run.py: {' '.join(process.args)} failed:\n{process.stderr}")
-    pairs = re.findall(r"^(\w+)=([\d.]+)$", process.stdout, re.MULTILINE)
-    return {name: float(value) for name, value in pairs}
-
-
-class Bench:
-    """Runs faultmark-bench-cpu, and remembers each result."""
-
-    def __init__(self, build, home):
-        self.build = build
-        self.home = home
-
-    def command(self, case, layer):
-        command = [str(self.build / f"bin/faultmark-bench-{case.program}"), *case.arguments.split()]
-        return command + (["--layer", layer.name] if layer else [])
-
-    def environment(self, case, layer):
-        """Has none of the user's settings, and keeps layers' files out of their home."""
-        variables = {
-            "PATH": os.environ.get("PATH", os.defpath),
-            "HOME": self.home,
-            # Other programs' boxes would be looked at, and counted.
-            "FAULTMARK_BOX_FOLDER": self.home,
-            "NODEVICE_SELECT": "1",
-            "VK_DRIVER_FILES": str(self.build / "null_driver.json"),
-        }
-        if layer:
-            variables["VK_LAYER_PATH"] = str(layer.folder)
-        if case.driver == "fills":
-            variables.update(FMK_NULL_MARKERS="none", FMK_NULL_DRIVER_ID=MESA_LLVMPIPE_DRIVER_ID)
-        if case.driver == "lavapipe":
-            variables["VK_DRIVER_FILES"] = find_lavapipe()
-        return variables
-
-    def count(self, case, layer, frames):
-        command = self.command(case, layer) + ["--warm-up", "0", "--frames", str(frames)]
-        driver = "vulkan_lvp" if case.driver == "lavapipe" else "null_driver"
-        process, counts = callgrind.profile(command, self.environment(case, layer), driver)
-        figures = read_figures(process)
-        counts["units"] = figures["units_per_frame"] * frames
-        counts["layer_instructions"] = counts["instructions"] - counts["driver_instructions"]
-        if case.driver != "lavapipe":
-            counts.update({name: figures[name] for name in DRIVER_COUNTS if name in figures})
-        return counts
-
-    @functools.lru_cache(maxsize=None)
-    def count_per_unit(self, case, layer):
-        with ThreadPoolExecutor() as pool:
-            short, long = pool.map(
-                functools.partial(self.count, case, layer), (SHORT_FRAMES, LONG_FRAMES)
-            )
-        units = long["units"] - short["units"]
-        return collections.Counter({name: (long[name] - short[name]) / units for name in long})
-
-    def added_count(self, row, layer):
-        if row.case.program == "scopes":
-            without = row.case._replace(arguments=f"{row.case.arguments.split()[0]} none")
-            with_scopes = self.count_per_unit(row.case, None)[row.figure]
-            return with_scopes - self.count_per_unit(without, None)[row.figure]
-        with_layer = self.count_per_unit(row.case, layer)[row.figure]
-        return with_layer - self.count_per_unit(row.case, None)[row.figure]
-
-    @functools.lru_cache(maxsize=None)
-    def time(self, case, layer):
-        """The figures of the fastest of a few runs."""
-        run = functools.partial(
-            subprocess.run,
-            self.command(case, layer),
-            env=self.environment(case, layer),
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
-        runs = [read_figures(run()) for _ in range(TIMED_RUNS)]
-        return min(runs, key=lambda figures: figures["ns_per_unit"])
-
-    def added_figure(self, case, layer, figure):
-        return self.time(case, layer)[figure] - self.time(case, None)[figure]
-
-    def two_thread_scaling(self, layer):
-        one, two = (
-            self.time(Case(f"actions --count 100000 --frames 15 --no-submit --threads {n}"), layer)
-            for n in (1, 2)
-        )
-        return one["ns_per_unit"] / two["ns_per_unit"]
-
-
-def print_line(title, cells, note=""):
-    print(f"{title:<44}{''.join(f'{cell:>12}' for cell in cells)}  {note}".rstrip(), flush=True)
-
-
-def print_values(title, values, note=""):
-    cells = [f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}" for value in values]
-    print_line(title, cells, note)
-
-
-def print_counts(bench, rows, layers):
-    """Returns how many targets our layer missed."""
-    misses = 0
-    for row in rows:
-        values = {layer.name: round(bench.added_count(row, layer), 4) for layer in layers}
-        note = ""
-        if row.most is not None:
-            note = f"at most {row.most:,}"
-        elif row.least is not None:
-            note = f"at least {row.least:,}"
-        ours = values.get(OUR_LAYER)
-        if ours is not None and (
-            (row.least is not None and ours < row.least)
-            or (row.most is not None and ours > row.most)
-        ):
-            misses += 1
-            note += "  MISSED"
-        print_values(row.title, values.values(), note)
-    return misses
-
-
-def print_times(bench, layers):
-    for title, case in TIMED_ROWS:
-        print_values(title, [bench.added_figure(case, layer, "ns_per_unit") for layer in layers])
-    frame = Case("engine --threads 1")
-    memory_kib = [bench.added_figure(frame, layer, "peak_memory_kib") for layer in layers]
-    print_values("KiB of peak memory, engine frame", memory_kib)
-    print_values(
-        "Two threads' throughput over one's",
-        [bench.two_thread_scaling(layer) for layer in layers],
-        f"{bench.two_thread_scaling(None):.2f} with no layer",
-    )
+SECTIONS = {
+    "hooks": (counts.hooks, "instructions of the layer and of fmk_vk_intercept (valgrind, lavapipe)"),
+    "scopes": (counts.scopes, "instructions of the explicit calls on both APIs (valgrind)"),
+    "workloads": (counts.workloads, "instructions of frames, pipelines and binds (valgrind)"),
+    "recording": (times.recording, "time to record, submit, create pipelines and bind resources"),
+    "start-up": (times.start_up, "time to create an instance and a device"),
+    "footprint": (times.footprint, "memory of a frame, and CPU time while idle"),
+    "size": (times.size, "the stripped layer (strip)"),
+    "scaling": (times.scaling, "recording on 2 and 8 threads (8 cores)"),
+    "hitches": (times.hitches, "slowest frames and memory growth, with the watchdog on"),
+    "dump": (dumps.dump, "writing a large dump, and reporting on it"),
+    "triage": (dumps.triage, "triage of many dumps (a build with tests)"),
+    "gpu": (gpu.gpu, "GPU time at each precision, and recording on the system's driver"),
+    "applications": (applications.applications, "real programs (Xvfb, lavapipe, the programs)"),
+}
+CHECKED_SECTIONS = ["hooks", "scopes"]
 
 
 def parse_layer(text):
@@ -270,7 +46,13 @@ def parse_layer(text):
 
 
 def parse_arguments():
-    parser = argparse.ArgumentParser(description=__doc__)
+    sections = "".join(f"\n  {name:<14}{about}" for name, (_, about) in SECTIONS.items())
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog=f"sections, and what they need:{sections}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help="default: all")
     parser.add_argument(
         "--build",
         type=Path,
@@ -285,45 +67,62 @@ def parse_arguments():
         metavar="NAME=FOLDER",
         help="measure this layer too; FOLDER holds its manifest",
     )
-    mode = parser.add_mutually_exclusive_group()
-    mode.add_argument(
+    parser.add_argument(
         "--check",
         action="store_true",
-        help="measure only the counts that have targets, and fail if one is missed",
+        help=f"fail if a target is missed; the default sections are {' and '.join(CHECKED_SECTIONS)}",
     )
-    mode.add_argument("--others-only", action="store_true", help="leave our layer out")
-    parser.add_argument("--scopes-only", action="store_true", help="count only begin and end pairs")
-    arguments = parser.parse_args()
-    if arguments.others_only and not arguments.layer:
-        parser.error("--others-only needs a --layer")
-    return arguments
+    parser.add_argument(
+        "--scale",
+        type=int,
+        default=1,
+        metavar="N",
+        help="do 1/N of the work of hitches, triage and gpu, for a trial or a software driver",
+    )
+    options = parser.parse_args()
+    for name in options.sections:
+        if name not in SECTIONS:
+            parser.error(f"there is no section {name!r}; --help lists them")
+    if not 1 <= options.scale <= 1000:
+        parser.error("--scale takes a whole number from 1 to 1000")
+    return options
+
+
+def print_sections(bench, table, names):
+    """Returns the names of those that failed."""
+    letters = [chr(ord("A") + index) for index in range(len(bench.layers))]
+    for letter, layer in zip(letters, bench.layers):
+        print(f"{letter}: {layer.name}")
+    failed = []
+    for name in dict.fromkeys(names):
+        print()
+        table.line(f"[{name}]", letters, "Faultmark's target")
+        try:
+            SECTIONS[name][0](bench, table)
+        except (Failure, OSError, subprocess.TimeoutExpired) as problem:
+            print(f"FAILED: {problem}", flush=True)
+            failed.append(name)
+    return failed
 
 
 def main():
-    arguments = parse_arguments()
-    build = arguments.build.resolve()
-    if not (build / "bin/faultmark-bench-cpu").exists():
-        sys.exit(f"run.py: the benchmarks have not been built in {build}")
-    if not shutil.which("valgrind"):
-        sys.exit("run.py: valgrind was not found; run tools/scripts/setup")
-    layers = ([] if arguments.others_only else [find_our_layer(build)]) + arguments.layer
+    options = parse_arguments()
+    build = options.build.resolve()
+    try:
+        layers = [find_our_layer(build), *options.layer]
+    except Failure as problem:
+        sys.exit(f"run.py: {problem}")
     if len({layer.name for layer in layers}) != len(layers):
         sys.exit("run.py: a layer is named twice")
 
-    letters = [chr(ord("A") + index) for index in range(len(layers))]
-    for letter, layer in zip(letters, layers):
-        print(f"{letter}: {layer.name}")
-    print_line("Added by the layer", letters, "Faultmark's target")
-    with tempfile.TemporaryDirectory() as home:
-        bench = Bench(build, home)
-        misses = print_counts(bench, [] if arguments.scopes_only else TARGET_ROWS, layers)
-        if not arguments.others_only:
-            misses += print_counts(bench, SCOPE_ROWS, layers[:1])
-        if not arguments.check and not arguments.scopes_only:
-            print_counts(bench, OTHER_ROWS, layers)
-            print_times(bench, layers)
-    if arguments.check and misses:
-        sys.exit(f"run.py: targets missed: {misses}")
+    table = Table()
+    names = options.sections or (CHECKED_SECTIONS if options.check else SECTIONS)
+    with tempfile.TemporaryDirectory(prefix="faultmark-") as home:
+        failed = print_sections(Bench(build, layers, Path(home), options), table, names)
+    print(f"\nTargets missed: {table.misses}")
+    if failed:
+        sys.exit(f"run.py: sections that failed: {', '.join(failed)}")
+    sys.exit(1 if options.check and table.misses else 0)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <valgrind/callgrind.h>
 
 #include "core/record/list.h"
 #include "faultmark/d3d12.h"
@@ -26,6 +27,20 @@ typedef enum name_kind {
     NAMES_INTERNED,
 } name_kind;
 
+typedef struct plan {
+    name_kind names;
+    fmk_name interned;
+    uint32_t warm_up_lists;
+    uint32_t lists; /* those included */
+} plan;
+
+static void count_after_warm_up(const plan *run, uint32_t lists_done)
+{
+    if (lists_done == run->warm_up_lists) {
+        CALLGRIND_START_INSTRUMENTATION;
+    }
+}
+
 static void record_pairs(fmk_list *list, name_kind names, fmk_name interned)
 {
     if (names == NAMES_TEXT) {
@@ -49,7 +64,7 @@ static void check_recorded(const fmk_list *list)
     }
 }
 
-static void run_vulkan(name_kind names, fmk_name interned, uint32_t lists)
+static void run_vulkan(const plan *run)
 {
     const vkapp_config config = {
         .name = "faultmark-bench-scopes",
@@ -61,20 +76,22 @@ static void run_vulkan(name_kind names, fmk_name interned, uint32_t lists)
     VkCommandPool pool = vkapp_create_pool(&app, &app.graphics);
     VkCommandBuffer commands =
         vkapp_create_commands(&app, pool, VK_COMMAND_BUFFER_LEVEL_PRIMARY, NULL);
-    for (uint32_t count = 0; count < lists; count++) {
+    for (uint32_t count = 0; count < run->lists; count++) {
+        count_after_warm_up(run, count);
         VKAPP_CHECK(app.vk.ResetCommandPool(app.device, pool, 0));
         vkapp_begin(&app, commands, 0);
         fmk_list *list = fmk_vk_list(commands);
         for (uint32_t i = 0; i < PAIRS / PAIRS_PER_BARRIER; i++) {
-            record_pairs(list, names, interned);
+            record_pairs(list, run->names, run->interned);
         }
         check_recorded(list);
         VKAPP_CHECK(app.vk.EndCommandBuffer(commands));
     }
+    CALLGRIND_STOP_INSTRUMENTATION;
     vkapp_close(&app);
 }
 
-static void run_d3d12(name_kind names, fmk_name interned, uint32_t lists, bool tells_barriers)
+static void run_d3d12(const plan *run, bool tells_barriers)
 {
     mock_start(&(mock_config){
         .immediate_types = MOCK_ALL_TYPES, .existing_heaps = true, .dred_version = 13});
@@ -84,15 +101,17 @@ static void run_d3d12(name_kind names, fmk_name interned, uint32_t lists, bool t
     fmk_d3d12_device *gpu;
     fmk_d3d12_attach(device, &gpu);
     const uint64_t *markers = mock_stop_recording_markers();
-    for (uint32_t count = 0; count < lists; count++) {
+    for (uint32_t count = 0; count < run->lists; count++) {
+        count_after_warm_up(run, count);
         fmk_list *list = fmk_d3d12_begin(gpu, commands, 0);
         for (uint32_t i = 0; i < PAIRS / PAIRS_PER_BARRIER; i++) {
             fmk_d3d12_barrier(tells_barriers ? list : NULL);
-            record_pairs(list, names, interned);
+            record_pairs(list, run->names, run->interned);
         }
         check_recorded(list);
         fmk_d3d12_close(gpu, commands);
     }
+    CALLGRIND_STOP_INSTRUMENTATION;
     printf("buffer_markers=%llu\n", (unsigned long long)*markers);
     fmk_d3d12_detach(gpu);
     fmk_com_release(commands);
@@ -119,13 +138,14 @@ int main(int argc, char **argv)
     }
     const int api = choose(argv[1], "vulkan", "d3d12", "d3d12-barriers");
     const name_kind names = (name_kind)choose(argv[2], "none", "text", "interned");
-    const uint32_t frames = bench_parse_number("--warm-up", argv[4], 0, 10000000) +
-                            bench_parse_number("--frames", argv[6], 1, 10000000);
-    const fmk_name interned = fmk_intern("Shadow cascade 2");
+    const uint32_t warm_up = bench_parse_number("--warm-up", argv[4], 0, 10000000);
+    const uint32_t frames = bench_parse_number("--frames", argv[6], 1, 10000000);
+    const plan run = {names, fmk_intern("Shadow cascade 2"), warm_up * LISTS_PER_FRAME,
+                      (warm_up + frames) * LISTS_PER_FRAME};
     if (api == 0) {
-        run_vulkan(names, interned, frames * LISTS_PER_FRAME);
+        run_vulkan(&run);
     } else {
-        run_d3d12(names, interned, frames * LISTS_PER_FRAME, api == 2);
+        run_d3d12(&run, api == 2);
     }
     printf("units_per_frame=%d\n", PAIRS * LISTS_PER_FRAME);
     return EXIT_SUCCESS;

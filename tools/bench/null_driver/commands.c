@@ -150,7 +150,9 @@ static void execute_commands(VkCommandBuffer handle, uint32_t count,
 
 static void run_commands(null_device *device, const null_commands *commands)
 {
-    for (uint64_t left = device->mute ? 0 : commands->used_writes; left; left &= left - 1) {
+    const bool mute =
+        device->mute || atomic_load(&device->submitted[NULL_SUBMITS]) >= device->stall_at;
+    for (uint64_t left = mute ? 0 : commands->used_writes; left; left &= left - 1) {
         const null_write *write = &commands->writes[__builtin_ctzll(left)];
         for (uint32_t i = 0; i < write->word_count; i++) {
             __atomic_store_n(&write->words[i], write->value, __ATOMIC_RELEASE);

@@ -7,6 +7,7 @@
  *   FMK_NULL_MARKERS    buffer (the default), checkpoints or none
  *   FMK_NULL_DRIVER_ID  a VkDriverId; the default, 4, is NVIDIA's proprietary driver
  *   FMK_NULL_MUTE       if it is set, markers and fills take no effect either
+ *   FMK_NULL_STALL_AT   the same, but only after this many submits
  */
 #ifndef FMK_TOOLS_BENCH_NULL_DRIVER_DRIVER_H
 #define FMK_TOOLS_BENCH_NULL_DRIVER_DRIVER_H
@@ -41,6 +42,7 @@ typedef struct null_device {
     null_queue queues[NULL_QUEUE_FAMILIES];
     atomic_ullong submitted[NULL_COUNTERS];
     bool mute;
+    uint64_t stall_at;
 } null_device;
 
 typedef struct null_memory {

@@ -15,6 +15,8 @@ static VkResult create_device(VkPhysicalDevice physical_device, const VkDeviceCr
 {
     null_device *device = null_allocate(sizeof *device);
     device->mute = getenv("FMK_NULL_MUTE") != NULL;
+    const char *stall_at = getenv("FMK_NULL_STALL_AT");
+    device->stall_at = stall_at ? strtoull(stall_at, NULL, 10) : UINT64_MAX;
     set_loader_magic_value(device);
     for (uint32_t i = 0; i < NULL_QUEUE_FAMILIES; i++) {
         set_loader_magic_value(&device->queues[i]);

@@ -1,0 +1,15 @@
+/* What faultmark-bench-cpu measures beside its frames. Each prints name=value lines. */
+#ifndef FMK_TOOLS_BENCH_PROBES_H
+#define FMK_TOOLS_BENCH_PROBES_H
+
+/* Resident memory, now or at its highest. */
+void probe_memory(const char *name);
+void probe_peak_memory(void);
+
+/* Lets the process settle, and then measures the CPU time of all its threads while it sleeps. */
+void probe_idle(void);
+
+/* Writes a dump, and times it up to the file's sync. It needs fmk_vk_intercept. */
+void probe_dump(void);
+
+#endif
