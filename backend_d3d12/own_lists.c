@@ -43,7 +43,8 @@ static fmk_d3d12_own_list *add_own_list(fmk_d3d12_queue *queue)
         fmk_list_open(&recorder->list, fmk_com_handle(recorder->native), FMK_LIST_OURS);
         fmk_list_close(&recorder->list);
     }
-    if (!recorder->list.marker_count || FAILED(ID3D12GraphicsCommandList_Close(recorder->native))) {
+    if (!fmk_list_marker_count(&recorder->list) ||
+        FAILED(ID3D12GraphicsCommandList_Close(recorder->native))) {
         free_own_list(own);
         return NULL;
     }

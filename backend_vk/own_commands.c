@@ -56,7 +56,7 @@ static fmk_vk_commands *record_epilogue(fmk_vk_queue *queue)
         fmk_list_open(&epilogue->list, (uintptr_t)epilogue->handle, FMK_LIST_OURS);
         fmk_list_close(&epilogue->list);
         if (queue->device->next.EndCommandBuffer(epilogue->handle) == VK_SUCCESS &&
-            epilogue->list.marker_count) {
+            fmk_list_marker_count(&epilogue->list)) {
             return epilogue;
         }
         queue->device->next.FreeCommandBuffers(queue->device->handle, queue->pool, 1,

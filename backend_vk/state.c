@@ -1,14 +1,30 @@
 /* The state that later actions run with: pipelines, push constants and geometry. */
 #include "backend_vk/commands.h"
 
+FMK_INLINE void bind_pipeline(fmk_vk_commands *commands, VkCommandBuffer handle,
+                              VkPipelineBindPoint point, VkPipeline pipeline)
+{
+    fmk_list_bind(&commands->list, fmk_vk_bind_point_of(point), FMK_VK_HANDLE(pipeline));
+    commands->device->next.CmdBindPipeline(handle, point, pipeline);
+}
+
+static FMK_NOINLINE void bind_slowly(VkCommandBuffer handle, VkPipelineBindPoint point,
+                                     VkPipeline pipeline)
+{
+    bind_pipeline(fmk_vk_commands_of(handle), handle, point, pipeline);
+}
+
+/* The usual case makes no call but the last, and so saves no registers. */
 VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBindPipeline(VkCommandBuffer commandBuffer,
                                                   VkPipelineBindPoint pipelineBindPoint,
                                                   VkPipeline pipeline)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_list_bind(&commands->list, fmk_vk_bind_point_of(pipelineBindPoint),
-                  FMK_VK_HANDLE(pipeline));
-    commands->device->next.CmdBindPipeline(commandBuffer, pipelineBindPoint, pipeline);
+    fmk_vk_commands *commands = fmk_vk_find_quickly(commandBuffer);
+    if (FMK_UNLIKELY(!commands || !fmk_list_binds_quickly(&commands->list))) {
+        bind_slowly(commandBuffer, pipelineBindPoint, pipeline);
+        return;
+    }
+    bind_pipeline(commands, commandBuffer, pipelineBindPoint, pipeline);
 }
 
 static FMK_NOINLINE void push_slowly(VkCommandBuffer handle, VkPipelineLayout layout,

@@ -30,11 +30,14 @@ function(fmk_target target)
     endif()
 endfunction()
 
-# fmk_optimize_for_size(target regex)
+# fmk_optimize_for_size(target regex [EXCEPT regex])
 # For the target's sources that match: those that run at start-up or after a loss, not in a frame.
 function(fmk_optimize_for_size target regex)
     get_target_property(sources ${target} SOURCES)
     list(FILTER sources INCLUDE REGEX ${regex})
+    if(ARGC EQUAL 4) # those that handle every command of a dump
+        list(FILTER sources EXCLUDE REGEX ${ARGV3})
+    endif()
     if(NOT MSVC)
         set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
     endif()

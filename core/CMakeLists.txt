@@ -64,7 +64,7 @@ add_library(fmk_report STATIC
     report/waits.c
     report/workload.c)
 fmk_library(fmk_report report)
-fmk_optimize_for_size(fmk_report "^(dump|report)/")
+fmk_optimize_for_size(fmk_report "^(dump|report)/" EXCEPT "/(packing|privacy|timeline|workload).c")
 target_compile_definitions(fmk_report PRIVATE FMK_PROJECT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fmk_report PUBLIC ${system_libraries})
 
@@ -107,7 +107,7 @@ add_library(fmk_core STATIC
     runtime/shaders.c
     runtime/watchdog.c)
 fmk_library(fmk_core core)
-fmk_optimize_for_size(fmk_core "^runtime/|/(binary|snapshot).c")
+fmk_optimize_for_size(fmk_core "^runtime/|/binary.c")
 target_link_libraries(fmk_core PUBLIC fmk_report)
 
 add_subdirectory(spirv)

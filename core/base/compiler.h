@@ -31,6 +31,9 @@
 #define FMK_HIDDEN
 #endif
 
+/* A member that keeps what threads write off the cache lines that others read or write. */
+#define FMK_CACHE_GAP(name) char name[64] /* NOLINT(bugprone-macro-parentheses) */
+
 #define FMK_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define FMK_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define FMK_MAX(a, b) ((a) > (b) ? (a) : (b))

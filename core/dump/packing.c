@@ -11,9 +11,9 @@ enum {
     PAYLOAD_CHANGED = 1 << 7,
 };
 
-static uint8_t *put_word(uint8_t *at, uint32_t word)
+FMK_INLINE uint8_t *put_word(uint8_t *at, uint32_t word)
 {
-    while (word >= 0x80) {
+    while (FMK_UNLIKELY(word >= 0x80)) {
         *at++ = (uint8_t)(word | 0x80);
         word >>= 7;
     }
@@ -42,26 +42,28 @@ FMK_INLINE const uint8_t *get_word(const uint8_t *at, const uint8_t *end, uint32
 static uint8_t *pack_record(uint32_t *last, const uint32_t *record, uint8_t *at)
 {
     const uint32_t words = fmk_record_words(record[0]);
-    const uint32_t detail = fmk_record_detail(record[0]);
     uint8_t *first = at++;
     uint32_t lead = fmk_record_type_of(record[0]);
-    if (words != fmk_record_words(last[0])) {
-        lead |= SIZE_CHANGED;
-        at = put_word(at, words);
+    if (record[0] != last[0]) {
+        if (words != fmk_record_words(last[0])) {
+            lead |= SIZE_CHANGED;
+            at = put_word(at, words);
+        }
+        if (fmk_record_detail(record[0]) != fmk_record_detail(last[0])) {
+            lead |= DETAIL_CHANGED;
+            at = put_word(at, fmk_record_detail(record[0]));
+        }
+        last[0] = record[0];
     }
-    if (detail != fmk_record_detail(last[0])) {
-        lead |= DETAIL_CHANGED;
-        at = put_word(at, detail);
-    }
-    last[0] = record[0];
 
     uint8_t *payload = at;
     uint32_t changes = 0;
-    for (uint32_t i = 1; i <= words; i++) {
-        uint32_t change = record[i];
-        if (i < FMK_PACKING_REMEMBERED_WORDS) {
+    for (size_t i = 1; i <= words; i++) {
+        const uint32_t word = record[i];
+        uint32_t change = word;
+        if (!FMK_UNLIKELY(i >= FMK_PACKING_REMEMBERED_WORDS)) {
             change ^= last[i];
-            last[i] = record[i];
+            last[i] = word;
         }
         changes |= change;
         at = put_word(at, change);

@@ -26,6 +26,9 @@ static bool is_in_word(char byte)
 /* The length of `secret` if the text opens with all of it and its last word ends there, or zero. */
 static size_t match(const char *secret, const char *text, size_t length)
 {
+    if (!length || folded(text[0]) != folded(secret[0])) {
+        return 0;
+    }
     size_t size = strlen(secret);
     while (size && is_joint(secret[size - 1])) {
         size--;

@@ -8,6 +8,12 @@ enum {
     MIB_PER_SEGMENT = FMK_SEGMENT_BYTES >> 20,
 };
 
+typedef enum segment_use {
+    FOR_SLOTS,
+    FOR_SLOTS_LATER, /* nobody is waiting for it */
+    FOR_WORDS,
+} segment_use;
+
 static uint32_t load(const _Atomic uint32_t *value)
 {
     return atomic_load_explicit((_Atomic uint32_t *)value, memory_order_acquire);
@@ -18,16 +24,27 @@ uint32_t fmk_box_segment_count(const fmk_box *box)
     return load(&box->segment_count);
 }
 
+/* Takes the page faults here, so that recording threads do not. */
+static void touch_pages(volatile uint8_t *segment)
+{
+    for (size_t at = 0; at < FMK_SEGMENT_BYTES; at += FMK_PAGE_BYTES) {
+        segment[at] = 0;
+    }
+}
+
 /* The caller holds the growth lock, or is the only user. */
-static fmk_os_error map_segment(fmk_box *box, bool holds_words)
+static fmk_os_error map_segment(fmk_box *box, segment_use use)
 {
     const uint32_t index = load(&box->segment_count);
     void *memory = NULL;
     const fmk_os_error error =
         fmk_os_map(&box->file, (uint64_t)index * FMK_SEGMENT_BYTES, FMK_SEGMENT_BYTES, &memory);
     if (!error) {
+        if (use == FOR_SLOTS_LATER) {
+            touch_pages(memory);
+        }
         box->segments[index] = memory;
-        box->holds_words[index] = holds_words;
+        box->holds_words[index] = use == FOR_WORDS;
         atomic_store_explicit(&box->segment_count, index + 1, memory_order_release);
     }
     return error;
@@ -40,7 +57,7 @@ fmk_os_error fmk_box_create(fmk_box *box, const char *path, uint32_t limit_mib)
         snprintf(box->path.text, sizeof box->path.text, "%s", path);
         error = fmk_os_file_create(path, &box->file);
     }
-    error = error ? error : map_segment(box, false);
+    error = error ? error : map_segment(box, FOR_SLOTS);
     if (error) {
         fmk_box_discard(box);
         fmk_box_close(box);
@@ -58,7 +75,7 @@ fmk_os_error fmk_box_claim(fmk_box *box, const char *path)
     fmk_os_error error = fmk_os_file_claim(path, &box->file, &size_bytes);
     const uint64_t count = FMK_MIN(size_bytes / FMK_SEGMENT_BYTES, (uint64_t)FMK_MAX_SEGMENTS);
     for (uint32_t i = 0; !error && i < count; i++) {
-        error = map_segment(box, false);
+        error = map_segment(box, FOR_SLOTS);
     }
     if (error) {
         fmk_box_close(box);
@@ -95,13 +112,13 @@ void fmk_box_disown(fmk_box *box)
 }
 
 /* Grows the box past `seen_count` segments, unless another thread has. False if it is full. */
-static FMK_NOINLINE bool grow(fmk_box *box, uint32_t seen_count)
+static FMK_NOINLINE bool grow(fmk_box *box, uint32_t seen_count, segment_use use)
 {
     if (seen_count >= load(&box->segment_limit)) {
         return false;
     }
     fmk_os_lock(&box->growth_lock);
-    if (load(&box->segment_count) == seen_count && map_segment(box, false) != 0) {
+    if (load(&box->segment_count) == seen_count && map_segment(box, use) != 0) {
         atomic_store(&box->segment_limit, seen_count);
     }
     fmk_os_unlock(&box->growth_lock);
@@ -113,7 +130,7 @@ uint32_t fmk_box_add_words_segment(fmk_box *box)
     fmk_os_lock(&box->growth_lock);
     const uint32_t index = load(&box->segment_count);
     const bool is_allowed = index < load(&box->segment_limit);
-    bool added = is_allowed && map_segment(box, true) == 0;
+    bool added = is_allowed && map_segment(box, FOR_WORDS) == 0;
     if (is_allowed && !added && box->file.open) {
         fmk_box_discard(box);
         fmk_os_file_close(&box->file);
@@ -140,7 +157,7 @@ void fmk_box_grow_ahead(fmk_box *box)
 {
     const uint32_t count = load(&box->segment_count);
     if (pages_left(box, count) < PAGES_PER_SEGMENT / 2) {
-        grow(box, count);
+        grow(box, count, FOR_SLOTS_LATER);
     }
 }
 
@@ -165,7 +182,7 @@ static fmk_ref take_fresh_page(fmk_box *box)
     for (;;) {
         const uint32_t segment = page / PAGES_PER_SEGMENT;
         const uint32_t count = load(&box->segment_count);
-        if (segment >= count && !grow(box, count)) {
+        if (segment >= count && !grow(box, count, FOR_SLOTS)) {
             return 0;
         }
         const bool skip = box->holds_words[segment];

@@ -30,8 +30,10 @@ typedef struct fmk_box {
     _Atomic uint32_t segment_count;
     _Atomic uint32_t segment_limit; /* lowered when the file system is full */
     _Atomic uint32_t fresh_page;    /* the first that was never used */
-    _Atomic int32_t free_page_count;
+    FMK_CACHE_GAP(before_stacks);
     fmk_stack free[FMK_SLOT_SIZE_COUNT];
+    _Atomic int32_t free_page_count;
+    FMK_CACHE_GAP(after_stacks);
 } fmk_box;
 
 /* These take a zeroed box. A null path makes one in memory, which dies with the process. */

@@ -110,8 +110,9 @@ struct fmk_device {
     _Atomic bool frozen;  /* lost: nothing retires and nothing more is journalled */
     _Atomic bool crowded; /* submissions hold so many lists that not each can end in a marker */
     _Atomic bool hears_of_barriers; /* the application tells opaque lists of them */
-    uint8_t keeps_read_and_written_cache_lines_apart[64];
+    FMK_CACHE_GAP(before_count);
     _Atomic uint32_t recordings_begun;
+    FMK_CACHE_GAP(after_count);
 
     /* Guards the journals, `boxed` and what follows. It is never held in a call to the driver. */
     fmk_os_mutex lock;
@@ -119,6 +120,8 @@ struct fmk_device {
     uint64_t last_serial;
     uint64_t crowded_until; /* a count of submissions */
     fmk_device_totals totals;
+    uint64_t watched_submissions; /* the total at the watchdog's last check */
+    FMK_CACHE_GAP(before_words);
 
     fmk_words words;
 };

@@ -3,9 +3,10 @@
 
 #include "core/record/placement.h"
 
-/* Each chunk keeps room for a count of skipped actions and the list's last marker. */
+/* Each chunk keeps room for the marker of a quick label, a count of skipped actions and the list's
+ * last marker. */
 enum {
-    CLOSING_WORDS = 2
+    CLOSING_WORDS = 3
 };
 
 void fmk_list_init(fmk_list *list, fmk_device *device)
@@ -27,6 +28,12 @@ static fmk_recording *recording_of(const fmk_list *list)
     return fmk_recording_at(list->device, list->recording);
 }
 
+static void leave_quick_paths(fmk_list *list)
+{
+    list->limit = NULL;
+    list->quick_end_word = 0;
+}
+
 static void enter_chunk(fmk_list *list, fmk_ref ref, size_t header_bytes, size_t slot_bytes)
 {
     uint8_t *slot = fmk_box_at(&list->device->recorder->box, ref);
@@ -34,8 +41,10 @@ static void enter_chunk(fmk_list *list, fmk_ref ref, size_t header_bytes, size_t
     list->chunk_start = (uint32_t *)(slot + header_bytes);
     list->chunk_end = (uint32_t *)(slot + slot_bytes) - CLOSING_WORDS;
     list->cursor = list->chunk_start;
-    /* While the box is short of room, every record takes the slow path. */
-    list->limit = list->room == FMK_ROOM_FOR_ALL ? list->chunk_end : NULL;
+    list->limit = list->chunk_end;
+    if (list->room != FMK_ROOM_FOR_ALL) {
+        leave_quick_paths(list);
+    }
 }
 
 static fmk_chunk *seal_chunk(fmk_list *list)
@@ -89,7 +98,7 @@ void fmk_list_close(fmk_list *list)
         seal_chunk(list);
     }
     list->closed = true;
-    list->limit = NULL;
+    leave_quick_paths(list);
     list->chunk_end = NULL;
     list->placement.allowed = false;
     list->placement.due = UINT32_MAX;
@@ -108,7 +117,7 @@ static void add_chunk(fmk_list *list)
     const fmk_ref page = fmk_box_take(box, FMK_SLOT_PAGE);
     if (!page) {
         recording->flags |= FMK_RECORDING_TRUNCATED;
-        list->limit = NULL;
+        leave_quick_paths(list);
         list->chunk_end = NULL;
         return;
     }

@@ -79,7 +79,7 @@ struct fmk_list {
     fmk_placement placement;
     void (*write_marker)(fmk_list *list, fmk_record_type type, uint32_t word);
     fmk_focus_plan *focus; /* the recorder's when the list was opened, or null */
-    uint32_t marker_count;
+    uint32_t words_taken;  /* with those of the markers in lists that it calls */
     /* Only an opaque list has these: see opaque.h. */
     uint32_t quick_end_word;
     void (*on_label)(fmk_list *list, const uint32_t *record);
@@ -115,6 +115,12 @@ void fmk_list_close(fmk_list *list);
 /* True while a journal holds an execution of it that has not retired. */
 bool fmk_list_is_pending(const fmk_list *list);
 
+/* Each marker uses up a word, so none needs counting as it is written. */
+FMK_INLINE uint32_t fmk_list_marker_count(const fmk_list *list)
+{
+    return list->words_taken - (list->end_word - list->next_word);
+}
+
 /* Makes room, or drops the record by returning scratch memory. */
 uint32_t *fmk_list_append_slowly(fmk_list *list, uint32_t header);
 
@@ -149,10 +155,17 @@ void fmk_focus_follow_bind(fmk_list *list, uint32_t place, uint64_t handle);
 /* Binds a pipeline or a shader object. `place` is the detail of FMK_RECORD_BIND. */
 FMK_INLINE void fmk_list_bind(fmk_list *list, uint32_t place, uint64_t handle)
 {
+    const bool has_focus = list->focus != NULL; /* read first, for fmk_list_binds_quickly */
     fmk_list_append_handle(list, FMK_RECORD_BIND, place, handle);
-    if (FMK_UNLIKELY(list->focus)) {
+    if (FMK_UNLIKELY(has_focus)) {
         fmk_focus_follow_bind(list, place, handle);
     }
+}
+
+/* Where this is known to hold, the compiler leaves no call in fmk_list_bind. */
+FMK_INLINE bool fmk_list_binds_quickly(const fmk_list *list)
+{
+    return !list->focus && fmk_list_fits(list, 2);
 }
 
 /* memcpy for names and push constants. Most take two moves, and a call would cost several times

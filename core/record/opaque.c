@@ -21,21 +21,21 @@ static fmk_recording *recording_of(const fmk_list *list)
     return fmk_recording_at(list->device, list->recording);
 }
 
-static bool can_mark(const fmk_list *list)
+FMK_INLINE bool can_mark(const fmk_list *list)
 {
     const fmk_placement *at = &list->placement;
     return at->allowed && !at->suspended && !(at->in_pass && (list->flags & FMK_LIST_COPIES));
 }
 
 /* How many more markers may go by before a scope's end is due proof. */
-static uint32_t markers_to_proof(const fmk_list *list)
+FMK_INLINE uint32_t markers_to_proof(const fmk_list *list)
 {
     const fmk_placement *at = &list->placement;
     if (at->in_pass ||
         atomic_load_explicit(&list->device->hears_of_barriers, memory_order_relaxed)) {
         return FMK_WORD_COUNT;
     }
-    const uint32_t run = list->marker_count - at->proven_at;
+    const uint32_t run = fmk_list_marker_count(list) - at->proven_at;
     return at->proofs < UNRATIONED_PROOFS || run >= RATION_MARKERS ? 0 : RATION_MARKERS - run;
 }
 
@@ -43,7 +43,8 @@ static uint32_t markers_to_proof(const fmk_list *list)
 static void allow_quick_labels(fmk_list *list)
 {
     const fmk_placement *at = &list->placement;
-    const bool is_usual = can_mark(list) && at->marks_starts && !at->exact && !list->focus;
+    const bool is_usual =
+        can_mark(list) && at->marks_starts && !at->exact && !list->focus && list->limit;
     const uint32_t proof_word = list->next_word + markers_to_proof(list);
     list->quick_end_word = is_usual ? FMK_MIN(list->end_word, proof_word) : 0;
 }
@@ -76,7 +77,7 @@ static void write_proof(fmk_list *list, bool outside_tiles)
         return;
     }
     at->proofs++;
-    at->proven_at = list->marker_count;
+    at->proven_at = fmk_list_marker_count(list);
     if (at->exact && !at->in_pass) {
         list->device->backend->write_barrier(list);
     }
@@ -232,8 +233,8 @@ void fmk_opaque_close(fmk_list *list)
     }
     /* A queue keeps finished lists by their count of actions, so a long one needs an estimate. */
     if (list->recording) {
-        list->action_count +=
-            FMK_MAX(list->marker_count / 2, recording_of(list)->page_count * ACTIONS_PER_PAGE);
+        list->action_count += FMK_MAX(fmk_list_marker_count(list) / 2,
+                                      recording_of(list)->page_count * ACTIONS_PER_PAGE);
     }
     list->on_label = NULL;
     fmk_list_close(list);

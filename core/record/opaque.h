@@ -27,16 +27,15 @@ void fmk_opaque_label(fmk_list *list, const uint32_t *record);
 
 /* The usual case of that, for a backend to inline: records a START marker, which the caller must
  * now write to the word after the last marker's. False if it has to call fmk_opaque_label instead.
- */
+ * A chunk has room for this one word after any record that it kept. */
 FMK_INLINE bool fmk_opaque_quick_label(fmk_list *list)
 {
     const uint32_t next = list->next_word;
-    if (FMK_UNLIKELY(next >= list->quick_end_word || list->cursor >= list->limit)) {
+    if (FMK_UNLIKELY(next >= list->quick_end_word)) {
         return false;
     }
     *list->cursor++ = fmk_record_header(FMK_RECORD_MARKER_START, 0, next);
     list->next_word = next + 1;
-    list->marker_count++;
     return true;
 }
 

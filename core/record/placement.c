@@ -112,6 +112,7 @@ static FMK_NOINLINE bool take_words(fmk_list *list)
     const fmk_word_range range = fmk_words_take(words, &recording->word_block);
     list->next_word = range.first;
     list->end_word = range.end;
+    list->words_taken += range.end - range.first;
     if (fmk_words_are_scarce(words) || list->room != FMK_ROOM_FOR_ALL) {
         list->placement.marks_starts = false;
     }
@@ -131,7 +132,6 @@ FMK_INLINE uint32_t write_marker(fmk_list *list, fmk_record_type type)
         return 0;
     }
     const uint32_t word = list->next_word++;
-    list->marker_count++;
     fmk_list_append(list, type, 0, word);
     list->write_marker(list, type, word);
     return word;
@@ -552,7 +552,7 @@ void fmk_place_call(fmk_list *list, const fmk_list *callee)
         at->has_passes |= inner->has_passes;
         at->must_isolate |= inner->must_isolate;
         list->action_count += callee->action_count;
-        list->marker_count += callee->marker_count;
+        list->words_taken += fmk_list_marker_count(callee);
     } else {
         /* It may have suspended a pass, so no marker is safe until another begins. */
         at->suspended |= !at->in_pass;

@@ -34,7 +34,7 @@ static void forget_oldest(fmk_queue *queue)
 {
     const fmk_ref ref = fmk_link_get(&queue->boxed->oldest);
     const fmk_ref next = fmk_queue_next_entry(queue, ref);
-    const fmk_boxed_entry *boxed = fmk_queue_entry(queue, ref);
+    fmk_boxed_entry *boxed = fmk_queue_entry(queue, ref);
     const fmk_entry *entry = &boxed->entry;
     /* The semaphore takes the value over first, so that no moment sees it unsignalled. */
     if (entry->kind == FMK_ENTRY_SIGNAL && entry->value && !(entry->flags & FMK_ENTRY_REJECTED)) {
@@ -55,7 +55,8 @@ static void forget_oldest(fmk_queue *queue)
         fmk_recording_release(queue->device, entry->execute.recording);
         fmk_recording_release(queue->device, entry->execute.scopes);
     }
-    fmk_box_give(box_of(queue), FMK_SLOT_TINY, ref);
+    fmk_link_set(&boxed->next, queue->spare);
+    queue->spare = ref;
 }
 
 /* Forgets the submissions that are at least `age` older than `reference`. */
@@ -248,6 +249,9 @@ fmk_queue *fmk_queue_create(fmk_device *device, uint64_t handle, fmk_queue_kind 
 void fmk_queue_free(fmk_queue *queue)
 {
     forget_before(queue, queue->submission, 0);
+    while (queue->spare) {
+        fmk_box_give(box_of(queue), FMK_SLOT_TINY, fmk_queue_take_entry(queue));
+    }
     fmk_recording_release(queue->device, queue->scopes.recording);
     fmk_box_give(box_of(queue), FMK_SLOT_TINY, queue->ref);
     free(queue);

@@ -25,6 +25,7 @@ struct fmk_queue {
 
     fmk_ref first_pending; /* the entries before it have retired */
     fmk_ref newest;
+    fmk_ref spare; /* forgotten entries, whose reuse touches nothing that recording threads share */
     uint32_t submission;
     uint32_t provable_count; /* pending entries that end in a marker */
     uint64_t retired_actions;
@@ -67,6 +68,17 @@ FMK_INLINE fmk_boxed_entry *fmk_queue_entry(const fmk_queue *queue, fmk_ref ref)
 FMK_INLINE fmk_ref fmk_queue_next_entry(const fmk_queue *queue, fmk_ref ref)
 {
     return fmk_link_get(&fmk_queue_entry(queue, ref)->next);
+}
+
+/* A slot for an entry, or zero if the box is full. */
+FMK_INLINE fmk_ref fmk_queue_take_entry(fmk_queue *queue)
+{
+    const fmk_ref ref = queue->spare;
+    if (FMK_UNLIKELY(!ref)) {
+        return fmk_box_take(&queue->device->recorder->box, FMK_SLOT_TINY);
+    }
+    queue->spare = fmk_queue_next_entry(queue, ref);
+    return ref;
 }
 
 #endif

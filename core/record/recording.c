@@ -38,7 +38,9 @@ void fmk_recording_release(fmk_device *device, fmk_ref ref)
         return;
     }
     fmk_recording *recording = fmk_recording_at(device, ref);
-    if (atomic_fetch_sub_explicit(&recording->references, 1, memory_order_acq_rel) != 1) {
+    /* Nobody can add to the last reference, so that one needs no atomic change. */
+    if (atomic_load_explicit(&recording->references, memory_order_acquire) != 1 &&
+        atomic_fetch_sub_explicit(&recording->references, 1, memory_order_acq_rel) != 1) {
         return;
     }
     for (fmk_ref position = recording->last_call; position;) {

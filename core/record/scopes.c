@@ -86,10 +86,26 @@ FMK_NOINLINE void fmk_begin(fmk_list *list, const char *name)
     fmk_begin_for(list, name, FMK_CALLER());
 }
 
+FMK_INLINE void begin_interned(fmk_list *list, fmk_name name, const void *caller)
+{
+    enter_scope(list, fmk_list_append(list, FMK_RECORD_SCOPE_BEGIN, 0, name.id) - 1, caller);
+}
+
+static FMK_NOINLINE void begin_interned_slowly(fmk_list *list, fmk_name name, const void *caller)
+{
+    begin_interned(list, name, caller);
+}
+
+/* The usual case makes no call but the last, and so needs no stack frame. */
 FMK_NOINLINE void fmk_begin_name(fmk_list *list, fmk_name name)
 {
-    if (list) {
-        enter_scope(list, fmk_list_append(list, FMK_RECORD_SCOPE_BEGIN, 0, name.id) - 1, NULL);
+    if (!list) {
+        return;
+    }
+    if (FMK_UNLIKELY(!fmk_list_fits(list, 0))) {
+        begin_interned_slowly(list, name, FMK_CALLER());
+    } else {
+        begin_interned(list, name, NULL);
     }
 }
 

@@ -36,10 +36,10 @@ bool fmk_submit_begin(fmk_submit *submit, fmk_queue *queue)
 }
 
 /* Returns a slot that holds the submit's next entry and is not linked yet, or zero. */
-static fmk_ref new_entry(fmk_submit *submit, fmk_entry_kind kind)
+FMK_INLINE fmk_ref new_entry(fmk_submit *submit, fmk_entry_kind kind)
 {
     fmk_queue *queue = submit->queue;
-    const fmk_ref ref = fmk_box_take(&queue->device->recorder->box, FMK_SLOT_TINY);
+    const fmk_ref ref = fmk_queue_take_entry(queue);
     if (!ref) {
         queue->boxed->state.lost_entries++;
         return 0;
@@ -124,12 +124,12 @@ void fmk_submit_execute(fmk_submit *submit, const fmk_list *list)
     }
     if (proven && !(list->flags & FMK_LIST_TWO_QUEUES)) {
         submit->needs_marker = false;
-    } else if (list->action_count || list->marker_count || list->placement.has_passes) {
+    } else if (list->action_count || fmk_list_marker_count(list) || list->placement.has_passes) {
         submit->needs_marker = true;
     }
     device->totals.lists += !(list->flags & FMK_LIST_OURS);
     device->totals.actions += list->action_count;
-    device->totals.markers += list->marker_count;
+    device->totals.markers += fmk_list_marker_count(list);
     if (list->depth || list->outer_ends) {
         fmk_scope_stack_apply(device, &submit->queue->scopes, list);
     }

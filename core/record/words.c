@@ -32,7 +32,7 @@ static uint32_t take_block(fmk_words *words, bool wants_small)
         const uint32_t fresh = atomic_fetch_add_explicit(&pool->fresh, 1, memory_order_relaxed);
         block = fresh < count ? first + fresh : 0;
     }
-    if (block) {
+    if (block && !wants_small) {
         atomic_fetch_add_explicit(&pool->taken, 1, memory_order_relaxed);
     }
     return block;
@@ -66,7 +66,9 @@ void fmk_words_give(fmk_words *words, uint32_t chain)
         }
         fmk_block_pool *pool = is_small(chain) ? &words->small_blocks : &words->large_blocks;
         fmk_stack_push(&pool->free, chain, &words->links[last]);
-        atomic_fetch_sub_explicit(&pool->taken, count, memory_order_relaxed);
+        if (!is_small(chain)) {
+            atomic_fetch_sub_explicit(&pool->taken, count, memory_order_relaxed);
+        }
         chain = next;
     }
 }

@@ -18,13 +18,14 @@ enum {
 
 typedef struct fmk_block_pool {
     fmk_stack free;
-    _Atomic uint32_t taken;
+    _Atomic uint32_t taken; /* counted only for large blocks */
     _Atomic uint32_t fresh;
 } fmk_block_pool;
 
 typedef struct fmk_words {
     volatile uint32_t *live;  /* where the GPU writes */
     volatile uint32_t *boxed; /* the same memory, if the driver could import it */
+    FMK_CACHE_GAP(before_pools);
     fmk_block_pool small_blocks;
     fmk_block_pool large_blocks;
     fmk_link links[FMK_SMALL_BLOCK_COUNT + FMK_LARGE_BLOCK_COUNT];

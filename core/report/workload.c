@@ -171,23 +171,41 @@ static size_t listed_shader_bytes(const fmk_verdict *verdict, const fmk_command 
     return size;
 }
 
+typedef struct known_shaders {
+    const fmk_command *command;
+    size_t bytes;
+} known_shaders;
+
+enum {
+    KNOWN_SHADERS = 61
+};
+
+/* Commands take turns among a few pipelines, so each answer is remembered. */
+static size_t recall_shader_bytes(const fmk_verdict *verdict, const fmk_command *command,
+                                  known_shaders *table)
+{
+    known_shaders *known = &table[command->pipeline % KNOWN_SHADERS];
+    const fmk_command *other = known->command;
+    if (!other || command->execution != other->execution || command->pipeline != other->pipeline ||
+        command->shader_objects != other->shader_objects) {
+        *known = (known_shaders){command, listed_shader_bytes(verdict, command)};
+    }
+    return known->bytes;
+}
+
 bool fmk_workload_can_be_listed(const fmk_verdict *verdict, fmk_line *problem)
 {
     const uint64_t most_bytes = (uint64_t)FMK_REPORT_MAX_LISTING_MIB << 20;
     uint64_t total_bytes = 0;
     size_t path_bytes = 0;
-    size_t shader_bytes = 0;
+    known_shaders known[KNOWN_SHADERS] = {0};
     const fmk_command *previous = NULL;
     for (uint32_t i = 0; i < FMK_LENGTH(verdict->commands) && total_bytes <= most_bytes; i++) {
         const fmk_command *command = &verdict->commands.items[i];
         if (!previous || command->scope != previous->scope) {
             path_bytes = listed_path_bytes(verdict, command->scope);
         }
-        if (!previous || command->execution != previous->execution ||
-            command->pipeline != previous->pipeline ||
-            command->shader_objects != previous->shader_objects) {
-            shader_bytes = listed_shader_bytes(verdict, command);
-        }
+        const size_t shader_bytes = recall_shader_bytes(verdict, command, known);
         total_bytes += path_bytes + shader_bytes + strlen(fmk_command_name(command));
         previous = command;
     }

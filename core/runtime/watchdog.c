@@ -83,6 +83,9 @@ static bool has_work(fmk_runtime *runtime)
         if (is_watched(&runtime->slots[i])) {
             fmk_device *device = runtime->slots[i].device;
             fmk_os_lock(&device->lock);
+            /* Work that ends between two looks counts too, or a submit would have to wake us. */
+            busy |= device->watched_submissions != device->totals.submissions;
+            device->watched_submissions = device->totals.submissions;
             for (const fmk_queue *queue = device->queues; queue; queue = queue->next) {
                 busy |= queue->provable_count > 0;
             }

@@ -205,6 +205,5 @@ int main(int argc, char **argv)
         time_workload(&chosen, &config, times_ns);
     }
     free(times_ns);
-    probe_peak_memory();
     return EXIT_SUCCESS;
 }

@@ -1,6 +1,7 @@
 /* Measures memory, idle CPU time and the writing of a dump. */
 #include "tools/bench/probes.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+#include <valgrind/callgrind.h>
 
 #include "core/os/os.h"
 #include "faultmark/faultmark.h"
@@ -18,30 +20,29 @@ enum {
     IDLE_SECONDS = 2,
 };
 
-/* Not from getrusage, whose figure starts at the peak of the process that started this one. */
-static void print_status(const char *key, const char *name)
+/* Zero unless the line opens with the key. */
+static long read_kib(const char *line, const char *key)
 {
-    FILE *status = fopen("/proc/self/status", "r");
-    if (!status) {
-        vkapp_fail("cannot read /proc/self/status");
-    }
-    char line[256];
-    while (fgets(line, sizeof line, status)) {
-        if (strncmp(line, key, strlen(key)) == 0) {
-            printf("%s=%ld\n", name, strtol(line + strlen(key), NULL, 10));
-        }
-    }
-    fclose(status);
+    return strncmp(line, key, strlen(key)) == 0 ? strtol(line + strlen(key), NULL, 10) : 0;
 }
 
 void probe_memory(const char *name)
 {
-    print_status("VmRSS:", name);
-}
-
-void probe_peak_memory(void)
-{
-    print_status("VmHWM:", "peak_memory_kib");
+    FILE *mappings = fopen("/proc/self/smaps", "r");
+    if (!mappings) {
+        vkapp_fail("cannot read /proc/self/smaps");
+    }
+    char line[1024];
+    bool is_box = false;
+    long total_kib = 0;
+    while (fgets(line, sizeof line, mappings)) {
+        if (!isupper((unsigned char)line[0])) { /* the heading of a mapping */
+            is_box = strstr(line, ".box") != NULL;
+        }
+        total_kib += read_kib(line, is_box ? "Size:" : "Rss:");
+    }
+    fclose(mappings);
+    printf("%s=%ld\n", name, total_kib);
 }
 
 void probe_idle(void)
@@ -68,6 +69,7 @@ void probe_dump(void)
 {
     fmk_path path;
     first_sync_ns = 0;
+    CALLGRIND_START_INSTRUMENTATION;
     const uint64_t start_ns = bench_now_ns();
     if (fmk_dump("benchmark", path.text, sizeof path.text) != FMK_OK || !first_sync_ns) {
         vkapp_fail("no dump was written and synced; --dump needs --intercept");

@@ -2,9 +2,8 @@
 #ifndef FMK_TOOLS_BENCH_PROBES_H
 #define FMK_TOOLS_BENCH_PROBES_H
 
-/* Resident memory, now or at its highest. */
+/* Resident memory, and all of the box, whose storage is reserved before it is touched. */
 void probe_memory(const char *name);
-void probe_peak_memory(void);
 
 /* Lets the process settle, and then measures the CPU time of all its threads while it sleeps. */
 void probe_idle(void);

@@ -24,9 +24,13 @@ TIMED_ROWS = [
 
 
 @functools.lru_cache(maxsize=None)
-def fastest(bench, case, layer, runs=RUNS):
+def ranked(bench, case, layer, runs):
     results = [bench.figures(case, layer) for _ in range(runs)]
-    return min(results, key=lambda figures: figures["ns_per_unit"])
+    return sorted(results, key=lambda figures: figures["ns_per_unit"])
+
+
+def fastest(bench, case, layer, runs=RUNS):
+    return ranked(bench, case, layer, runs)[0]
 
 
 def added(bench, case, figure="ns_per_unit", runs=RUNS):
@@ -48,18 +52,18 @@ def start_up(bench, table):
     """Each start is the first of its process, so it includes loading the layer."""
     for driver in ("markers", "system"):
         case = Case("startup --frames 1 --warm-up 0", driver)
-        plain_ms = fastest(bench, case, None, STARTS)["ns_per_unit"] / 1e6
+        plain_ms = [figures["ns_per_unit"] / 1e6 for figures in ranked(bench, case, None, STARTS)]
         table.row(
             f"ms of start-up, {'system' if driver == 'system' else 'do-nothing'} driver",
             [ns / 1e6 for ns in added(bench, case, runs=STARTS)],
             most=5,
-            note=f"{plain_ms:.1f} with no layer",
+            note=f"with no layer, the best three took {plain_ms[0]:.1f} to {plain_ms[2]:.1f}",
         )
 
 
 def footprint(bench, table):
-    peak_kib = added(bench, Case(ENGINE), "peak_memory_kib")
-    table.row("MiB of peak memory, engine frame", [kib / 1024 for kib in peak_kib], most=8)
+    memory_kib = added(bench, Case(f"{ENGINE} --frames 300"), "final_memory_kib", runs=1)
+    table.row("MiB of memory with the whole box, engine frame", [kib / 1024 for kib in memory_kib], most=8)
     idle = added(bench, Case(f"{ENGINE} --idle"), "idle_us_per_s", runs=1)
     table.row("Microseconds of CPU per idle second", idle, most=100)
 
