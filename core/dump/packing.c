@@ -21,15 +21,15 @@ FMK_INLINE uint8_t *put_word(uint8_t *at, uint32_t word)
     return at;
 }
 
-/* Null if the bytes end first, or if `at` is null. */
+/* Null if the bytes end first. */
 FMK_INLINE const uint8_t *get_word(const uint8_t *at, const uint8_t *end, uint32_t *word)
 {
-    if (at && at < end && *at < 0x80) { /* most words take one byte */
+    if (!FMK_UNLIKELY(at == end || *at >= 0x80)) { /* most words take one byte */
         *word = *at;
         return at + 1;
     }
     *word = 0;
-    for (uint32_t shift = 0; at && at < end && shift < 32; shift += 7) {
+    for (uint32_t shift = 0; at < end && shift < 32; shift += 7) {
         const uint8_t byte = *at++;
         *word |= (uint32_t)(byte & 0x7f) << shift;
         if (byte < 0x80) {
@@ -81,6 +81,40 @@ size_t fmk_pack_records(fmk_packer *packer, const uint32_t *words, uint32_t coun
     return (size_t)(at - packed);
 }
 
+static const uint8_t *unpack_header(uint8_t lead, const uint8_t *at, const uint8_t *end,
+                                    uint32_t *header)
+{
+    uint32_t words = fmk_record_words(*header);
+    uint32_t detail = fmk_record_detail(*header);
+    if (lead & SIZE_CHANGED) {
+        at = get_word(at, end, &words);
+    }
+    if (at && (lead & DETAIL_CHANGED)) {
+        at = get_word(at, end, &detail);
+    }
+    *header = fmk_record_header((fmk_record_type)(lead & TYPE_MASK), words, detail);
+    return words > FMK_RECORD_MAX_WORDS ? NULL : at;
+}
+
+/* Without `changed` it reads no bytes. Null if they end too soon. */
+FMK_INLINE const uint8_t *unpack_payload(const uint8_t *at, const uint8_t *end, bool changed,
+                                         uint32_t *last, uint32_t *record)
+{
+    const size_t words = fmk_record_words(record[0]);
+    for (size_t i = 1; i <= words && at; i++) {
+        uint32_t word = 0;
+        if (changed) {
+            at = get_word(at, end, &word);
+        }
+        if (!FMK_UNLIKELY(i >= FMK_PACKING_REMEMBERED_WORDS)) {
+            word ^= last[i];
+            last[i] = word;
+        }
+        record[i] = word;
+    }
+    return at;
+}
+
 bool fmk_unpack_records(const uint8_t *packed, size_t size, uint32_t *words, uint32_t count)
 {
     fmk_packer packer = {0};
@@ -90,31 +124,19 @@ bool fmk_unpack_records(const uint8_t *packed, size_t size, uint32_t *words, uin
     while (at && at < end) {
         const uint8_t lead = *at++;
         uint32_t *last = packer.last[lead & TYPE_MASK];
-        uint32_t payload_words = fmk_record_words(last[0]);
-        uint32_t detail = fmk_record_detail(last[0]);
-        if (lead & SIZE_CHANGED) {
-            at = get_word(at, end, &payload_words);
+        if (lead & (SIZE_CHANGED | DETAIL_CHANGED)) {
+            at = unpack_header(lead, at, end, &last[0]);
         }
-        if (lead & DETAIL_CHANGED) {
-            at = get_word(at, end, &detail);
-        }
-        if (payload_words > FMK_RECORD_MAX_WORDS || payload_words >= count - filled) {
+        /* A type's first record may have nothing else in its header. */
+        const uint32_t header = last[0] | (lead & TYPE_MASK);
+        if (!at || fmk_record_words(header) >= count - filled) {
             return false;
         }
-        last[0] = fmk_record_header((fmk_record_type)(lead & TYPE_MASK), payload_words, detail);
-        words[filled++] = last[0];
-
-        for (uint32_t i = 1; i <= payload_words; i++) {
-            uint32_t word = 0;
-            if (lead & PAYLOAD_CHANGED) {
-                at = get_word(at, end, &word);
-            }
-            if (i < FMK_PACKING_REMEMBERED_WORDS) {
-                word ^= last[i];
-                last[i] = word;
-            }
-            words[filled++] = word;
-        }
+        uint32_t *record = &words[filled];
+        record[0] = header;
+        filled += 1 + fmk_record_words(header);
+        at = lead & PAYLOAD_CHANGED ? unpack_payload(at, end, true, last, record)
+                                    : unpack_payload(at, end, false, last, record);
     }
     return at == end && filled == count;
 }

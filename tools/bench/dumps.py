@@ -13,10 +13,10 @@ DISTINCT_DUMPS = 500
 TINY_DRAWS, ORDINARY_DRAWS = 20, 3000
 
 
-def write_dump(bench, workload, finished_frames, submits_per_frame):
+def write_dump(bench, workload, finished_frames, finished_submits):
     """The driver stalls in the last frame. The test of markers at start-up is a submit too."""
     case = Case(f"{workload} --intercept --dump --warm-up {finished_frames} --frames 1")
-    return bench.figures(case, FMK_NULL_STALL_AT=str(1 + finished_frames * submits_per_frame))
+    return bench.figures(case, FMK_NULL_STALL_AT=str(1 + finished_submits))
 
 
 def median_usage(bench, *arguments):
@@ -26,7 +26,7 @@ def median_usage(bench, *arguments):
 
 
 def dump(bench, table):
-    runs = [write_dump(bench, "actions --count 100000", 0, 1) for _ in range(RUNS)]
+    runs = [write_dump(bench, "actions --count 100000", 0, 0) for _ in range(RUNS)]
     before_sync_ms, whole_ms = (
         statistics.median(figures[name] for figures in runs) / 1e6
         for name in ("dump_before_sync_ns", "dump_ns")
@@ -37,9 +37,11 @@ def dump(bench, table):
     table.row("  MB", [Path(path).stat().st_size / 1e6], most=2)
     for title, options, most in (("text", [], 50), ("JSON", ["--json"], 50), ("HTML", ["--html"], None)):
         usage = median_usage(bench, "report", *options, path)
-        table.row(f"  ms to report it as {title}", [usage.seconds * 1000], most=most)
+        cpu = f"{usage.cpu_seconds * 1000:.0f} of CPU"
+        table.row(f"  ms to report it as {title}", [usage.seconds * 1000], most=most, note=cpu)
 
-    path = write_dump(bench, "engine --threads 1", OLD_FRAMES, 2)["dump"]
+    # The engine submits once to upload, and twice in a frame.
+    path = write_dump(bench, "engine --threads 1", OLD_FRAMES, 1 + 2 * OLD_FRAMES)["dump"]
     report = run([bench.program("faultmark"), "report", "--json", path], bench.environment()).stdout
     kept = f"Meshes 0-24, frame {OLD_FRAMES + 1}" in report
     table.row("Label in flight is named, after 800,000 others", [int(kept)], least=1)
