@@ -59,8 +59,7 @@ function laneBlock(lane, stretch) {
   return element(
     `button.block.${state.name}${first === lane.focus ? ".focus" : ""}`,
     { tabindex: -1, title: label, "aria-label": label, onclick: () => lane.reveal(first) },
-    stateSign(),
-    element("span.name", name),
+    element(`span.${state.name}`, stateSign(), element("span.name", name)),
   );
 }
 
