@@ -75,6 +75,7 @@ static void put_event(fmk_page *page, const fmk_shader_site *site)
     fmk_page_end_field(page);
 }
 
+/* The HTML page's verdict.js knows these lines by their shape. */
 static void put_source_line(fmk_page *page, uint32_t number, bool is_blamed, const char *text)
 {
     fmk_page_style(page, is_blamed ? FMK_STYLE_ALARM : FMK_STYLE_FAINT);

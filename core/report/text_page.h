@@ -73,7 +73,7 @@ void fmk_text_notes(fmk_page *page);
 void fmk_text_next_command(fmk_page *page);
 /* What follows a call: its pipeline, shaders and mark, each after a comma. */
 void fmk_text_bindings(fmk_page *page, const fmk_command *command);
-/* "done", "running", "possible" or "queued". */
-const char *fmk_text_state_word(fmk_state state);
+/* "done", "running" or "suspect", "possible" or "queued". */
+const char *fmk_text_state_word(const fmk_verdict *verdict, fmk_state state);
 
 #endif

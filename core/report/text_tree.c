@@ -49,9 +49,15 @@ static const struct {
 
 static void put_children(tree *view, const fmk_node *parent, uint32_t level);
 
-const char *fmk_text_state_word(fmk_state state)
+/* Work goes on after a bad access, so its suspects may well have finished. */
+static bool may_be_done(const fmk_verdict *verdict, fmk_state state)
 {
-    return states[state].word;
+    return state == FMK_STATE_SUSPECT && fmk_blames_an_access(verdict);
+}
+
+const char *fmk_text_state_word(const fmk_verdict *verdict, fmk_state state)
+{
+    return may_be_done(verdict, state) ? "suspect" : states[state].word;
 }
 
 static bool holds(const fmk_node *node, uint32_t command)
@@ -62,10 +68,8 @@ static bool holds(const fmk_node *node, uint32_t command)
 static void start_row(tree *view, fmk_state state, uint32_t level)
 {
     fmk_page_style(view->page, states[state].style);
-    /* Work goes on after a bad access, so its suspects may well have finished. */
-    const bool may_be_done =
-        state == FMK_STATE_SUSPECT && fmk_blames_an_access(view->page->verdict);
-    fmk_page_printf(view->page, "    %-9s", may_be_done ? "SUSPECT" : states[state].label);
+    fmk_page_printf(view->page, "    %-9s",
+                    may_be_done(view->page->verdict, state) ? "SUSPECT" : states[state].label);
     fmk_page_style(view->page, FMK_STYLE_PLAIN);
     fmk_page_printf(view->page, "%*s", (int)(2 * level), "");
     view->rows++;
@@ -82,7 +86,7 @@ static void end_row_with_tally(fmk_page *page, const fmk_tally *tally)
         if (tally->by_state[state] && tally->by_state[state] < tally->total) {
             fmk_page_printf(page, "%s", separator);
             fmk_page_number(page, tally->by_state[state]);
-            fmk_page_printf(page, " %s", states[state].word);
+            fmk_page_printf(page, " %s", fmk_text_state_word(page->verdict, (fmk_state)state));
             separator = ", ";
         }
     }

@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 from browser import SHIFT, Browser
-from faultmark_tool import ToolTest, parse_json
+from faultmark_tool import ToolTest, parse_json, source_line
 
 BUILD = Path(sys.argv.pop(1))
 ToolTest.faultmark = BUILD / "bin" / "faultmark"
@@ -197,11 +197,12 @@ class Report(PageTest):
 class Demo(PageTest):
     """Real dumps: the demo on lavapipe, with the fault rig."""
 
-    def open_crash(self, *arguments, **window):
+    def crash(self, *arguments, status=3):
         rig = {"VK_INSTANCE_LAYERS": "VK_LAYER_FAULTMARK_rig", "VK_ADD_LAYER_PATH": str(BUILD / "rig")}
-        self.tool("run", *arguments, status=3, variables=rig)
-        (dump,) = self.dumps()
-        self.open("report", dump, **window)
+        earlier = set(self.dumps())
+        self.tool("run", *arguments, status=status, variables=rig)
+        (dump,) = set(self.dumps()) - earlier
+        return dump
 
     def extent(self, selector):
         return browser.evaluate(f"""{{
@@ -210,18 +211,26 @@ class Demo(PageTest):
         }}""")
 
     def test_an_overrun_is_drawn_past_its_buffer_and_has_its_stack(self):
-        self.open_crash("--stacks", DEMO)
+        self.open("report", self.crash("--stacks", DEMO))
         self.assertEqual(self.text(".subject strong"), 'buffer "TileLists"')
         self.assertIn(self.text(".subject .relation").replace("its", "the"), self.text(".verdict"))
         self.assertLess(self.extent(".bar")[1], self.extent(".strike")[0])
         self.assertRegex(self.text(".details"), r"frame\.c:\d+, in record_cull_tiles.*called from")
 
     def test_a_use_after_free_is_drawn_inside_its_buffer(self):
-        self.open_crash(DEMO, "--bug", "use-after-free", width=PHONE_PX)
+        self.open("report", self.crash(DEMO, "--bug", "use-after-free"), width=PHONE_PX)
         self.assertEqual(self.text(".subject .tag"), "freed")
         left, right = self.extent(".bar.freed")
         self.assertTrue(left <= self.extent(".strike")[0] < right)
         self.expect_no_overflow()
+
+    def test_a_focused_run_shows_the_shader_line(self):
+        self.open("report", self.crash("--focus", self.crash(DEMO), DEMO, status=0))
+        _, number = source_line("tools/demo/shaders/cull_tiles.comp", "light_masks[slot] =")
+        self.assertEqual(self.text(".listing [aria-current] .number"), str(number))
+        self.assertIn("light_masks[slot] =", self.text(".listing [aria-current] code"))
+        self.assertIn(str(number - 3), browser.texts(".listing .number"))
+        self.assertEqual(self.text("[aria-selected=true] .badge"), "suspect")
 
 
 class Triage(PageTest):

@@ -33,12 +33,13 @@ static json_t *queues(const fmk_verdict *verdict)
     return array;
 }
 
-static json_t *states(void)
+static json_t *states(const fmk_verdict *verdict)
 {
     json_t *array = json_array();
     for (int state = 0; state < FMK_STATE_COUNT; state++) {
-        json_array_append_new(array, json_pack("{ssss}", "name", fmk_state_name((fmk_state)state),
-                                               "word", fmk_text_state_word((fmk_state)state)));
+        json_array_append_new(array,
+                              json_pack("{ssss}", "name", fmk_state_name((fmk_state)state), "word",
+                                        fmk_text_state_word(verdict, (fmk_state)state)));
     }
     return array;
 }
@@ -61,7 +62,7 @@ json_t *html_report(const fmk_verdict *verdict, const char *path)
     json_object_set_new(value, "fault", html_make_visible(json_fault(verdict)));
     json_object_set_new(value, "waits", waits(verdict));
     json_object_set_new(value, "queues", queues(verdict));
-    json_object_set_new(value, "states", states());
+    json_object_set_new(value, "states", states(verdict));
     json_object_set_new(value, "rows", html_rows(verdict));
     return value;
 }
