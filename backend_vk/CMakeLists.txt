@@ -18,6 +18,8 @@ add_library(fmk_vk STATIC
     generated/hooks.c
     gpu.c
     instance.c
+    layer_settings.c
+    layer_settings_file.c
     loaderless.c
     marker_setup.c
     markers.c
@@ -43,7 +45,8 @@ fmk_optimize_for_size(fmk_vk
     "^(aftermath|context|creation|device|fault.*|gpu|instance|layer_.*|marker_setup|request).c")
 target_link_libraries(fmk_vk PUBLIC fmk_core $<BUILD_INTERFACE:fmk_vulkan_headers>)
 
-add_library(VkLayer_faultmark MODULE layer/layer.c)
+add_library(VkLayer_faultmark MODULE layer/$<IF:$<PLATFORM_ID:Android>,android,desktop>.c)
+fmk_target(VkLayer_faultmark)
 fmk_shared_object(VkLayer_faultmark)
 target_link_libraries(VkLayer_faultmark PRIVATE fmk_vk fmk_header_libraries)
 
@@ -63,7 +66,10 @@ else()
     target_link_options(VkLayer_faultmark PRIVATE
         LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/layer/exports.map)
 endif()
+install(TARGETS VkLayer_faultmark DESTINATION ${layer_folder})
+if(ANDROID) # whose loader reads no manifest
+    return()
+endif()
 set(manifest ${PROJECT_BINARY_DIR}/${manifest_folder}/VkLayer_faultmark.json)
 configure_file(layer/manifest.json.in ${manifest} @ONLY)
-install(TARGETS VkLayer_faultmark DESTINATION ${layer_folder})
 install(FILES ${manifest} DESTINATION ${manifest_folder})

@@ -2,7 +2,7 @@
 #ifndef FMK_BACKEND_VK_CONTEXT_H
 #define FMK_BACKEND_VK_CONTEXT_H
 
-#include <vulkan/vulkan_core.h>
+#include "backend_vk/headers.h"
 
 #include "core/os/modules.h"
 #include "core/record/device.h"

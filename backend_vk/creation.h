@@ -2,7 +2,7 @@
 #ifndef FMK_BACKEND_VK_CREATION_H
 #define FMK_BACKEND_VK_CREATION_H
 
-#include <vulkan/vulkan_core.h>
+#include "backend_vk/headers.h"
 
 #include "core/base/buffer.h"
 

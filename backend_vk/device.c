@@ -20,10 +20,16 @@ enum {
     QUEUE_INTERNALLY_SYNCHRONIZED = 0x4
 };
 
+static const fmk_buffer *layer_settings_of(const void *device)
+{
+    return &((const fmk_vk_device *)device)->instance->layer_settings;
+}
+
 static const fmk_backend backend = {
     .api = FMK_API_VULKAN,
     .operations = fmk_vk_operations,
     .operation_count = FMK_VK_OPERATION_COUNT,
+    .settings = layer_settings_of,
     .write_marker = fmk_vk_write_marker,
     .write_barrier = fmk_vk_write_barrier,
     .leave_pass = fmk_vk_leave_pass,

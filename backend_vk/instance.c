@@ -6,6 +6,7 @@
 
 #include "backend_vk/creation.h"
 #include "backend_vk/entry.h"
+#include "backend_vk/layer_settings.h"
 #include "backend_vk/loaderless.h"
 #include "backend_vk/reserve.h"
 #include "backend_vk/resources.h"
@@ -165,6 +166,8 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateInstance(const VkInstanceCreateInfo 
     }
     if (result != VK_SUCCESS) {
         fmk_vk_free_state(instance);
+    } else if (instance->is_layer) {
+        fmk_vk_gather_layer_settings(pCreateInfo, &instance->layer_settings);
     }
     return result;
 }
@@ -179,6 +182,7 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyInstance(VkInstance instance,
         fmk_vk_destroy_messenger(state);
         state->next.DestroyInstance(instance, pAllocator);
         fmk_arena_free(&state->binding_reports.filters);
+        fmk_buffer_free(&state->layer_settings);
         fmk_vk_free_state(state);
     }
 }

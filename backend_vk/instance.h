@@ -30,6 +30,7 @@ typedef struct fmk_vk_instance {
     /* fmk_vk_intercept records this instance from above, so the layer must not. */
     _Atomic bool stands_aside;
     fmk_vk_context context;
+    fmk_buffer layer_settings;
 
     /* Loaded while the instance is created. Later, the loader answers a layer with the top of the
      * chain, which would lead back to us. */

@@ -3,7 +3,7 @@
 #ifndef FMK_BACKEND_VK_STAGES_H
 #define FMK_BACKEND_VK_STAGES_H
 
-#include <vulkan/vulkan_core.h>
+#include "backend_vk/headers.h"
 
 #include "core/dump/records.h"
 

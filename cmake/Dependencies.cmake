@@ -14,16 +14,17 @@ if(FAULTMARK_LATEST_HEADERS)
     set(FAULTMARK_DIRECTX_INCLUDE_DIR ${latest}/usr/include)
 endif()
 
-# fmk_find_headers(target variable header entry...)
+# fmk_find_headers(target project variable header entry...)
 # Finds the folder that holds `header`, and lets `target` see only the named entries of it. These
 # headers suit any platform, but they often sit beside the host's libc, which would break a cross
 # build, or beside another version of a header that was chosen separately.
-function(fmk_find_headers target variable header)
+function(fmk_find_headers target project variable header)
     find_path(${variable} ${header} HINTS ENV VULKAN_SDK PATHS /usr/include PATH_SUFFIXES include
               DOC "The folder that holds ${header}" NO_CMAKE_FIND_ROOT_PATH)
     if(NOT EXISTS "${${variable}}/${header}")
-        message(FATAL_ERROR "${header} was not found. Run tools/scripts/setup, or set "
-                            "${variable} to the folder that holds it.")
+        message(FATAL_ERROR "${header} was not found. Faultmark needs only the headers of "
+                            "https://github.com/${project}: get them, and set ${variable} to the "
+                            "folder that holds ${header}. On Debian, run tools/scripts/setup.")
     endif()
     if(CMAKE_HOST_WIN32) # where links need a privilege
         target_include_directories(${target} SYSTEM INTERFACE ${${variable}})
@@ -59,19 +60,23 @@ function(fmk_find_library target name header)
 endfunction()
 
 add_library(fmk_header_libraries INTERFACE)
-fmk_find_headers(fmk_header_libraries FAULTMARK_XXHASH_INCLUDE_DIR xxhash.h xxhash.h)
-fmk_find_headers(fmk_header_libraries FAULTMARK_UTHASH_INCLUDE_DIR uthash.h
+fmk_find_headers(fmk_header_libraries Cyan4973/xxHash FAULTMARK_XXHASH_INCLUDE_DIR
+                 xxhash.h xxhash.h)
+fmk_find_headers(fmk_header_libraries troydhanson/uthash FAULTMARK_UTHASH_INCLUDE_DIR uthash.h
                  uthash.h utarray.h utlist.h utstring.h)
-fmk_find_headers(fmk_header_libraries FAULTMARK_SPIRV_INCLUDE_DIR spirv/unified1/spirv.h spirv)
+fmk_find_headers(fmk_header_libraries KhronosGroup/SPIRV-Headers FAULTMARK_SPIRV_INCLUDE_DIR
+                 spirv/unified1/spirv.h spirv)
 # Defined as empty, so that a source file may also define it.
 target_compile_definitions(fmk_header_libraries INTERFACE XXH_INLINE_ALL=)
 
 add_library(fmk_vulkan_headers INTERFACE)
-fmk_find_headers(fmk_vulkan_headers FAULTMARK_VULKAN_INCLUDE_DIR vulkan/vulkan.h vulkan vk_video)
+fmk_find_headers(fmk_vulkan_headers KhronosGroup/Vulkan-Headers FAULTMARK_VULKAN_INCLUDE_DIR
+                 vulkan/vulkan.h vulkan vk_video)
 
 if(WIN32 OR FAULTMARK_TESTS OR FAULTMARK_PROGRAMS)
     add_library(fmk_directx_headers INTERFACE)
-    fmk_find_headers(fmk_directx_headers FAULTMARK_DIRECTX_INCLUDE_DIR directx/d3d12.h directx wsl)
+    fmk_find_headers(fmk_directx_headers microsoft/DirectX-Headers FAULTMARK_DIRECTX_INCLUDE_DIR
+                     directx/d3d12.h directx wsl)
     if(MINGW)
         # mingw-w64's rpcndr.h is older than the version that d3d12.h asks for by default.
         target_compile_definitions(fmk_directx_headers INTERFACE __REQUIRED_RPCNDR_H_VERSION__=475)

@@ -45,7 +45,6 @@ endfunction()
 
 # A shared object that we ship. It holds only what its exports reach, and needs only libc.
 function(fmk_shared_object target)
-    fmk_target(${target})
     if(NOT WIN32)
         target_link_options(${target} PRIVATE LINKER:--gc-sections LINKER:-Bsymbolic
             $<$<C_COMPILER_ID:GNU>:-static-libgcc>

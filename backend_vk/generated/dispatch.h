@@ -2,7 +2,7 @@
 #ifndef FMK_BACKEND_VK_GENERATED_DISPATCH_H
 #define FMK_BACKEND_VK_GENERATED_DISPATCH_H
 
-#include <vulkan/vulkan_core.h>
+#include "backend_vk/headers.h"
 
 enum {
     FMK_VK_OPERATION_COUNT = 94

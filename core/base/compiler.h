@@ -2,7 +2,7 @@
 #ifndef FMK_CORE_BASE_COMPILER_H
 #define FMK_CORE_BASE_COMPILER_H
 
-#ifdef __GNUC__
+#ifndef _MSC_VER
 #define FMK_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define FMK_INLINE static inline __attribute__((always_inline))
 #define FMK_NOINLINE __attribute__((noinline))

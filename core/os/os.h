@@ -58,8 +58,13 @@ fmk_line fmk_os_description(void);
 /* One line to standard error, and to the debugger or logcat where there is one. */
 void fmk_os_log(const char *line);
 
-/* Visits every FAULTMARK_* environment variable, and on Android every debug.faultmark.* property
- * under its variable's name. A set-user-id process has none. */
+/* False in a set-user-id process, which must not let its caller choose what it writes, or where. */
+bool fmk_os_trusts_caller(void);
+/* False if the environment variable is unset, empty, too long or not to be trusted. */
+bool fmk_os_variable(const char *name, fmk_path *value);
+
+/* Visits every FAULTMARK_* environment variable, if they are trusted. On Android it goes on to the
+ * debug.vulkan.faultmark_breadcrumbs.* and debug.faultmark.* properties, under those names. */
 typedef void fmk_os_setting_fn(void *user, const char *name, const char *value);
 void fmk_os_each_setting(fmk_os_setting_fn *visit, void *user);
 

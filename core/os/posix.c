@@ -67,16 +67,21 @@ uint32_t fmk_os_process_id(void)
     return (uint32_t)getpid();
 }
 
-/* A set-user-id process must not let its caller choose what it writes, or where. */
-static bool environment_is_trusted(void)
+bool fmk_os_trusts_caller(void)
 {
     return getauxval(AT_SECURE) == 0;
+}
+
+bool fmk_os_variable(const char *name, fmk_path *value)
+{
+    const char *text = fmk_os_trusts_caller() ? getenv(name) : NULL;
+    return text && *text && !fmk_os_concat_path(text, "", "", value);
 }
 
 /* The variable's value, if it is an absolute path. */
 static const char *folder_variable(const char *name)
 {
-    const char *value = environment_is_trusted() ? getenv(name) : NULL;
+    const char *value = fmk_os_trusts_caller() ? getenv(name) : NULL;
     return value && value[0] == '/' ? value : NULL;
 }
 
@@ -90,7 +95,10 @@ static fmk_os_error own_folder_in(const char *parent, fmk_path *folder)
 
 #ifdef __ANDROID__
 
-#define PROPERTY_PREFIX "debug.faultmark."
+#if defined(__ANDROID_API__) && __ANDROID_API__ < 26
+#error                                                                                             \
+    "Faultmark needs Android 8 (API level 26) or later, to read properties: set ANDROID_PLATFORM."
+#endif
 
 uint64_t fmk_os_random(void)
 {
@@ -123,6 +131,7 @@ static fmk_line system_name(const struct utsname *kernel)
 }
 
 typedef struct setting_visitor {
+    const char *prefix;
     fmk_os_setting_fn *visit;
     void *user;
 } setting_visitor;
@@ -130,18 +139,21 @@ typedef struct setting_visitor {
 static void visit_property_value(void *cookie, const char *name, const char *value, uint32_t serial)
 {
     (void)serial;
+    const setting_visitor *visitor = cookie;
     /* A property cannot be removed, only emptied. */
-    if (strncmp(name, PROPERTY_PREFIX, strlen(PROPERTY_PREFIX)) != 0 || !*value) {
+    if (strncmp(name, visitor->prefix, strlen(visitor->prefix)) != 0 || !*value) {
         return;
     }
     fmk_line variable;
     snprintf(variable.text, sizeof variable.text, FMK_OS_SETTING_PREFIX "%s",
-             name + strlen(PROPERTY_PREFIX));
+             name + strlen(visitor->prefix));
     for (char *letter = variable.text; *letter; letter++) {
         *letter = (char)(*letter == '.' ? '_' : toupper((unsigned char)*letter));
     }
-    const setting_visitor *visitor = cookie;
-    visitor->visit(visitor->user, variable.text, value);
+    /* Android lets adb put code only into a debuggable app, and a property must not undo that. */
+    if (strcmp(variable.text, "FAULTMARK_AFTERMATH_LIBRARY") != 0) {
+        visitor->visit(visitor->user, variable.text, value);
+    }
 }
 
 static void visit_property(const prop_info *property, void *cookie)
@@ -264,14 +276,17 @@ fmk_os_error fmk_os_box_folder(fmk_path *folder)
 
 void fmk_os_each_setting(fmk_os_setting_fn *visit, void *user)
 {
-    if (!environment_is_trusted()) {
-        return;
-    }
-    for (char **variable = environ; variable && *variable; variable++) {
+    for (char **variable = fmk_os_trusts_caller() ? environ : NULL; variable && *variable;
+         variable++) {
         fmk_os_visit_variable(*variable, visit, user);
     }
 #ifdef __ANDROID__
-    __system_property_foreach(visit_property, &(setting_visitor){visit, user});
+    /* Only adb's shell and the system can set these, so they count in any process. */
+    static const char *const prefixes[] = {"debug.vulkan.faultmark_breadcrumbs.",
+                                           "debug.faultmark."};
+    for (size_t i = 0; i < sizeof prefixes / sizeof prefixes[0]; i++) {
+        __system_property_foreach(visit_property, &(setting_visitor){prefixes[i], visit, user});
+    }
 #endif
 }
 

@@ -182,6 +182,23 @@ void fmk_os_log(const char *line)
     free(text);
 }
 
+bool fmk_os_trusts_caller(void)
+{
+    return true;
+}
+
+bool fmk_os_variable(const char *name, fmk_path *value)
+{
+    wchar_t wide_name[FMK_LINE_BYTES];
+    wchar_t wide[FMK_PATH_BYTES];
+    if (!MultiByteToWideChar(CP_UTF8, 0, name, -1, wide_name, FMK_LINE_BYTES)) {
+        return false;
+    }
+    const DWORD length = GetEnvironmentVariableW(wide_name, wide, FMK_PATH_BYTES);
+    return length && length < FMK_PATH_BYTES &&
+           fmk_os_to_utf8(wide, value->text, sizeof value->text);
+}
+
 void fmk_os_each_setting(fmk_os_setting_fn *visit, void *user)
 {
     wchar_t *block = GetEnvironmentStringsW();

@@ -66,6 +66,8 @@ typedef struct fmk_backend {
 
     /* The rest may be null. */
 
+    /* Pairs for fmk_settings_load_with, in case the device of `user` starts the recorder. */
+    const fmk_buffer *(*settings)(const void *user);
     /* Before an action: tells a vendor's tool of its scope's begin record, or with null of none. */
     void (*name_scope)(fmk_list *list, const uint32_t *record);
     /* Whether a module only passes the application's calls on, so that stacks begin after it. */

@@ -9,7 +9,8 @@ fmk_device *fmk_device_open(const fmk_backend *backend, void *user)
 {
     fmk_device *device = calloc(1, sizeof *device);
     uint32_t index = 0;
-    fmk_runtime *runtime = device ? fmk_runtime_acquire_slot(device, &index) : NULL;
+    const fmk_buffer *pairs = backend->settings ? backend->settings(user) : NULL;
+    fmk_runtime *runtime = device ? fmk_runtime_acquire_slot(device, pairs, &index) : NULL;
     if (!runtime) {
         free(device);
         return NULL;

@@ -106,14 +106,14 @@ static void set_running(fmk_runtime *runtime)
 }
 
 /* The process's lock is held. */
-static fmk_result start(const fmk_config *config)
+static fmk_result start(const fmk_config *config, const fmk_buffer *pairs)
 {
     fmk_runtime *runtime = calloc(1, sizeof *runtime);
     if (!runtime) {
         return FMK_ERROR_MEMORY;
     }
     const uint64_t run_id = fmk_os_random();
-    fmk_result result = fmk_settings_load(config, &runtime->settings);
+    fmk_result result = fmk_settings_load_with(config, pairs, &runtime->settings);
     if (result == FMK_OK && !create_box(runtime, run_id)) {
         result = FMK_ERROR_MEMORY;
     }
@@ -256,10 +256,10 @@ static bool take_slot(fmk_runtime *runtime, fmk_device *device, uint32_t *index)
     return *index < FMK_MAX_DEVICES;
 }
 
-fmk_runtime *fmk_runtime_acquire_slot(fmk_device *device, uint32_t *index)
+fmk_runtime *fmk_runtime_acquire_slot(fmk_device *device, const fmk_buffer *pairs, uint32_t *index)
 {
     fmk_os_lock(&process_lock);
-    const bool started = !running && start(NULL) == FMK_OK;
+    const bool started = !running && start(NULL, pairs) == FMK_OK;
     if (started) {
         running->implicit = true;
     }
@@ -299,7 +299,7 @@ void fmk_runtime_release_slot(fmk_runtime *runtime, uint32_t index, uint32_t spa
 fmk_result fmk_init(const fmk_config *config)
 {
     fmk_os_lock(&process_lock);
-    const fmk_result result = running ? FMK_ERROR_STATE : start(config);
+    const fmk_result result = running ? FMK_ERROR_STATE : start(config, NULL);
     fmk_os_unlock(&process_lock);
     if (result == FMK_OK) {
         fmk_recover();

@@ -59,8 +59,8 @@ static inline fmk_runtime *fmk_runtime_of(const fmk_device *device)
 
 /* The running recorder with a reference, or null. */
 fmk_runtime *fmk_runtime_acquire(void);
-/* The same, but starts one if there is none, and takes a free slot for `device`. */
-fmk_runtime *fmk_runtime_acquire_slot(fmk_device *device, uint32_t *index);
+/* The same, but starts one with `pairs` if there is none, and takes a free slot for `device`. */
+fmk_runtime *fmk_runtime_acquire_slot(fmk_device *device, const fmk_buffer *pairs, uint32_t *index);
 void fmk_runtime_release(fmk_runtime *runtime);
 /* Stops an implicit runtime that has no device left, and then releases it. */
 void fmk_runtime_release_slot(fmk_runtime *runtime, uint32_t index, uint32_t spare_segment);

@@ -255,7 +255,32 @@ static void spare_a_persons_folder(void *user, const char *name, const char *val
     }
 }
 
+static void each_pair(const fmk_buffer *pairs, fmk_os_setting_fn *visit, void *user)
+{
+    size_t at = 0;
+    for (fmk_setting_pair pair; fmk_settings_next_pair(pairs, &at, &pair);) {
+        visit(user, pair.name, pair.value);
+    }
+}
+
+bool fmk_settings_next_pair(const fmk_buffer *pairs, size_t *at, fmk_setting_pair *pair)
+{
+    if (!pairs || pairs->failed || *at >= pairs->size) {
+        return false;
+    }
+    pair->name = (const char *)pairs->bytes + *at;
+    pair->value = pair->name + strlen(pair->name) + 1;
+    *at += strlen(pair->name) + strlen(pair->value) + 2;
+    return true;
+}
+
 fmk_result fmk_settings_load(const fmk_config *config, fmk_settings *settings)
+{
+    return fmk_settings_load_with(config, NULL, settings);
+}
+
+fmk_result fmk_settings_load_with(const fmk_config *config, const fmk_buffer *pairs,
+                                  fmk_settings *settings)
 {
     *settings = (fmk_settings){.logger.threshold = FMK_LOG_WARNING};
     const fmk_config defaults = {.size = sizeof defaults};
@@ -263,6 +288,8 @@ fmk_result fmk_settings_load(const fmk_config *config, fmk_settings *settings)
     if (result != FMK_OK) {
         return result;
     }
+    each_pair(pairs, spare_a_persons_folder, settings);
+    each_pair(pairs, apply_variable, settings);
     fmk_os_each_setting(spare_a_persons_folder, settings);
     fmk_os_each_setting(apply_variable, settings);
     if (!settings->app.text[0]) {

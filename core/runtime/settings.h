@@ -2,6 +2,7 @@
 #ifndef FMK_CORE_RUNTIME_SETTINGS_H
 #define FMK_CORE_RUNTIME_SETTINGS_H
 
+#include "core/base/buffer.h"
 #include "core/base/log.h"
 #include "core/os/os.h"
 #include "faultmark/faultmark.h"
@@ -69,6 +70,19 @@ typedef struct fmk_settings {
 
 /* `config` may be null. A bad variable is logged by name and ignored; a bad field is an error. */
 fmk_result fmk_settings_load(const fmk_config *config, fmk_settings *settings);
+/* The same, with more settings between the configuration and the variables. `pairs` may be null.
+ * It holds a variable's name and then its value, each terminated, any number of times. */
+fmk_result fmk_settings_load_with(const fmk_config *config, const fmk_buffer *pairs,
+                                  fmk_settings *settings);
+
+typedef struct fmk_setting_pair {
+    const char *name;
+    const char *value;
+} fmk_setting_pair;
+
+/* Steps through such pairs. `*at` starts at zero. */
+bool fmk_settings_next_pair(const fmk_buffer *pairs, size_t *at, fmk_setting_pair *pair);
+
 /* Only the variables, and without a word about bad ones. */
 void fmk_settings_peek(fmk_settings *settings);
 

@@ -158,4 +158,8 @@ FMK_API int32_t fmk_d3d12_wait(fmk_d3d12_device *device, struct ID3D12CommandQue
 }
 #endif
 
+#ifdef FMK_DISABLE
+#include "disabled/d3d12.h"
+#endif
+
 #endif

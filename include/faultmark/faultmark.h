@@ -26,6 +26,8 @@
  * Faultmark installs no signal handler, sends nothing anywhere and never ends your process.
  * Recording cannot fail: what does not fit is dropped and counted, and the report says so.
  *
+ * Define FMK_DISABLE to compile every call away, with its arguments, and link no library.
+ *
  * All text is UTF-8 and is copied before a call returns. Names are cut at 255 bytes. */
 #ifndef FAULTMARK_FAULTMARK_H
 #define FAULTMARK_FAULTMARK_H
@@ -219,6 +221,10 @@ FMK_API const char *fmk_version(void);
 
 #ifdef __cplusplus
 }
+#endif
+
+#ifdef FMK_DISABLE
+#include "disabled/faultmark.h"
 #endif
 
 #endif

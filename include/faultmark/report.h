@@ -62,4 +62,8 @@ FMK_API const char *fmk_report_text(fmk_report *report, uint32_t flags);
 }
 #endif
 
+#ifdef FMK_DISABLE
+#include "disabled/report.h"
+#endif
+
 #endif

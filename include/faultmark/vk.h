@@ -9,7 +9,9 @@
 #ifndef FAULTMARK_VK_H
 #define FAULTMARK_VK_H
 
+#ifndef VK_VERSION_1_0 /* headers from before 1.1 have only vulkan.h: include that first */
 #include <vulkan/vulkan_core.h>
+#endif
 
 #include "faultmark.h"
 
@@ -29,6 +31,10 @@ FMK_API fmk_list *fmk_vk_list(VkCommandBuffer command_buffer);
 
 #ifdef __cplusplus
 }
+#endif
+
+#ifdef FMK_DISABLE
+#include "disabled/vk.h"
 #endif
 
 #endif

@@ -1,53 +1,9 @@
 /* The OS layer's Android branches, run on Linux against simulated properties, logcat and ids. */
 #include "core/os/os.h"
+#include "tests/android/system.h"
 #include "tests/support/test.h"
 
-#include <android/log.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/system_properties.h>
 #include <unistd.h>
-
-struct prop_info {
-    const char *name;
-    const char *value;
-};
-
-static const prop_info properties[] = {
-    {"debug.faultmark.dump_dir", "/sdcard/Dumps"},
-    {"debug.faultmark.cleared", ""},
-    {"debug.faultmarks", "not ours"},
-};
-
-int __system_property_get(const char *name, char *value)
-{
-    assert_string_equal(name, "ro.build.version.release");
-    return snprintf(value, PROP_VALUE_MAX, "15");
-}
-
-int __system_property_foreach(void (*visit)(const prop_info *property, void *cookie), void *cookie)
-{
-    for (size_t i = 0; i < sizeof properties / sizeof properties[0]; i++) {
-        visit(&properties[i], cookie);
-    }
-    return 0;
-}
-
-void __system_property_read_callback(const prop_info *property,
-                                     void (*visit)(void *cookie, const char *name,
-                                                   const char *value, uint32_t serial),
-                                     void *cookie)
-{
-    visit(cookie, property->name, property->value, 0);
-}
-
-int __android_log_write(int prio, const char *tag, const char *text)
-{
-    (void)prio;
-    check_expected(tag);
-    check_expected(text);
-    return 1;
-}
 
 /* An app of the device's second user. The build links our calls of geteuid to this. */
 uid_t __wrap_geteuid(void)
@@ -67,8 +23,15 @@ static void properties_are_settings(void **state)
     (void)state;
     char *no_variables[] = {NULL};
     char **variables = environ;
-    expect_string(check_setting, name, "FAULTMARK_DUMP_DIR");
-    expect_string(check_setting, value, "/sdcard/Dumps");
+    android_set_property("debug.faultmark.stall_ms", "500");
+    android_set_property("debug.vulkan.faultmark_breadcrumbs.stall_ms", "900");
+    android_set_property("debug.faultmark.cleared", "");
+    android_set_property("debug.faultmarks", "not ours");
+    android_set_property("debug.faultmark.aftermath_library", "/data/local/tmp/planted.so");
+    /* The later one wins. */
+    expect_string_count(check_setting, name, "FAULTMARK_STALL_MS", 2);
+    expect_string(check_setting, value, "900");
+    expect_string(check_setting, value, "500");
     environ = no_variables;
     fmk_os_each_setting(check_setting, NULL);
     environ = variables;
@@ -77,9 +40,8 @@ static void properties_are_settings(void **state)
 static void the_log_reaches_logcat(void **state)
 {
     (void)state;
-    expect_string(__android_log_write, tag, "faultmark");
-    expect_string(__android_log_write, text, "a line");
     fmk_os_log("a line");
+    assert_string_equal(android_logcat(), "faultmark: a line\n");
 }
 
 static void state_lives_in_the_apps_cache(void **state)

@@ -1,4 +1,5 @@
-/* The layer's door: what the desktop loader looks for. All else is the backend's hooks. */
+/* The layer's door on desktops: what Khronos's loader looks for. All else is the backend's hooks.
+ */
 #include "backend_vk/device.h"
 
 #ifdef _WIN32

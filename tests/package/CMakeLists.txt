@@ -1,0 +1,25 @@
+# What we ship, as its users get it. The suites pack this build instead of making another, so it
+# must be one that could be shipped.
+
+if(FAULTMARK_SANITIZER OR NOT CMAKE_BUILD_TYPE MATCHES "Rel")
+    return()
+endif()
+
+if(WIN32 AND CMAKE_CROSSCOMPILING)
+    fmk_add_tool_test(package_windows_test windows_test.py)
+    set_tests_properties(package_windows_test PROPERTIES RESOURCE_LOCK wine)
+elseif(TARGET fmk_demo_frame)
+    add_library(renderer SHARED renderer.c)
+    fmk_target(renderer)
+    target_link_libraries(renderer PRIVATE fmk_demo_frame)
+    set_target_properties(renderer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+    add_executable(configured configured.c)
+    fmk_target(configured)
+    target_link_libraries(configured PRIVATE renderer fmk_vulkan_headers ${FAULTMARK_VULKAN_LOADER})
+
+    fmk_add_tool_test(package_android_test android_test.py)
+    fmk_add_tool_test(package_consumers_test consumers_test.py)
+    fmk_add_tool_test(package_headers_test headers_test.py)
+    fmk_add_tool_test(package_settings_test settings_test.py)
+endif()
