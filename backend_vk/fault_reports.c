@@ -4,6 +4,8 @@
  * that we take, and take none while a thread of the application is waiting for one. */
 #include "backend_vk/faults.h"
 
+#include "core/dump/privacy.h"
+
 #ifdef VK_KHR_device_fault
 
 enum {
@@ -199,16 +201,33 @@ static void put_reports(const fmk_vk_device *device, fmk_vk_answer *answer)
     }
 }
 
+/* An assertion's text often names its source file. Its arguments follow, from the next word on. */
+static size_t anonymize_message(const fmk_os_identity *identity, char *message, size_t size)
+{
+    const char *end = memchr(message, '\0', size);
+    const size_t length = end ? (size_t)(end - message) : size;
+    const size_t kept = identity ? fmk_anonymize(identity, message, length) : length;
+    if (kept == length) {
+        return size;
+    }
+    const size_t old_arguments = FMK_MIN((length + 4) / 4 * 4, size);
+    const size_t arguments = FMK_MIN((kept + 4) / 4 * 4, old_arguments);
+    memset(message + kept, 0, arguments - kept);
+    memmove(message + arguments, message + old_arguments, size - old_arguments);
+    return size - (old_arguments - arguments);
+}
+
 /* Each message is its length and then its bytes, padded to eight. */
-static void put_abort_messages(fmk_vk_answer *answer, const uint8_t *bytes, size_t size)
+static void put_abort_messages(fmk_vk_answer *answer, char *bytes, size_t size)
 {
     uint64_t length = 0;
     for (size_t at = 0; at + sizeof length <= size; at += ((size_t)length + 7) / 8 * 8) {
         memcpy(&length, bytes + at, sizeof length);
         at += sizeof length;
         length = FMK_MIN(length, size - at);
-        const fmk_finding_row row = {.kind = FMK_FINDING_ABORT, .text_bytes = (uint32_t)length};
-        if (length) {
+        const size_t kept = anonymize_message(answer->findings->hidden, bytes + at, (size_t)length);
+        const fmk_finding_row row = {.kind = FMK_FINDING_ABORT, .text_bytes = (uint32_t)kept};
+        if (kept) {
             fmk_dump_write_finding(answer->findings, &row, bytes + at);
         }
     }

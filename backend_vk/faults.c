@@ -51,17 +51,18 @@ bool fmk_vk_can_query_fault(const fmk_vk_device *device)
 /* ---- Findings ---- */
 
 /* A driver may fill the array without ending the text. */
-static uint32_t length_of(const char text[VK_MAX_DESCRIPTION_SIZE])
+static void put_words(fmk_vk_answer *answer, fmk_finding_row row,
+                      const char text[VK_MAX_DESCRIPTION_SIZE])
 {
-    const char *end = memchr(text, '\0', VK_MAX_DESCRIPTION_SIZE);
-    return end ? (uint32_t)(end - text) : VK_MAX_DESCRIPTION_SIZE;
+    char ended[VK_MAX_DESCRIPTION_SIZE + 1] = "";
+    memcpy(ended, text, VK_MAX_DESCRIPTION_SIZE);
+    fmk_dump_write_finding_text(answer->findings, row, ended);
 }
 
 void fmk_vk_put_description(fmk_vk_answer *answer, const char text[VK_MAX_DESCRIPTION_SIZE])
 {
-    const fmk_finding_row row = {.kind = FMK_FINDING_DESCRIPTION, .text_bytes = length_of(text)};
-    if (row.text_bytes) {
-        fmk_dump_write_finding(answer->findings, &row, text);
+    if (text[0]) {
+        put_words(answer, (fmk_finding_row){.kind = FMK_FINDING_DESCRIPTION}, text);
     }
 }
 
@@ -90,9 +91,8 @@ void fmk_vk_put_vendor_record(fmk_vk_answer *answer, const VkDeviceFaultVendorIn
         .kind = FMK_FINDING_VENDOR,
         .value = record->vendorFaultCode,
         .extra = record->vendorFaultData,
-        .text_bytes = length_of(record->description),
     };
-    fmk_dump_write_finding(answer->findings, &row, record->description);
+    put_words(answer, row, record->description);
 }
 
 void fmk_vk_put_vendor_binary(fmk_vk_answer *answer, const void *bytes, uint64_t size)

@@ -67,6 +67,19 @@ static void every_part_of_the_answer_is_kept(void **state)
     harness_close(&test);
 }
 
+static void a_drivers_words_lose_the_home_folder(void **state)
+{
+    const VkDeviceFaultVendorInfoEXT record = {"in /home/player/b.spv", 1, 2};
+    const sim_fault fault = {.description = "in /home/player/a.spv",
+                             .vendor_records = &record,
+                             .vendor_record_count = 1};
+    harness test;
+    const fmk_verdict *verdict = lose(&test, *state, (sim_config){.device_fault = true}, &fault);
+    assert_contains(REASONS(verdict), "The driver says: in ~/a.spv\n");
+    assert_contains(REASONS(verdict), "data 0x2: in ~/b.spv\n");
+    harness_close(&test);
+}
+
 static void a_device_that_is_not_certainly_lost_is_not_asked(void **state)
 {
     harness test;
@@ -235,9 +248,9 @@ static void a_shaders_last_words_are_quoted(void **state)
 {
     harness test;
     open_with_reports(&test, *state);
-    submit_fault(&test, &(sim_fault){.abort_message = "index out of range"});
+    submit_fault(&test, &(sim_fault){.abort_message = "/home/player/a.comp: bad index"});
     const fmk_verdict *verdict = await_loss(&test);
-    assert_contains(REASONS(verdict), "A shader aborted: index out of range\n");
+    assert_contains(REASONS(verdict), "A shader aborted: ~/a.comp: bad index\n");
     assert_int_equal(FMK_LENGTH(verdict->suspects), 1);
     harness_close(&test);
 }
@@ -247,6 +260,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(every_part_of_the_answer_is_kept),
+        TEST_IN_FOLDER(a_drivers_words_lose_the_home_folder),
         TEST_IN_FOLDER(a_device_that_is_not_certainly_lost_is_not_asked),
         TEST_IN_FOLDER(field_case_8_a_query_that_blocks_or_fails_costs_no_dump),
         TEST_IN_FOLDER(field_case_12_address_zero_is_a_null_access),
@@ -258,5 +272,6 @@ int main(void)
         TEST_IN_FOLDER(a_shaders_last_words_are_quoted),
 #endif
     };
+    setenv("HOME", "/home/player", 1);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
