@@ -13,7 +13,7 @@ void fmk_dred_explain_fault(fmk_verdict *verdict);
 /* Empty if it has none. */
 const char *fmk_dred_allocation_name(const fmk_verdict *verdict, const fmk_finding *finding);
 
-/* ---- For the files that do this ---- */
+/* ---- For the files that do this, and for readers of logs ---- */
 
 /* The values of D3D12_AUTO_BREADCRUMB_OP that mean something to us. */
 enum {

@@ -5,7 +5,10 @@
  * rest is finished where the log says so, and otherwise possible: nothing shows it held back. */
 #include "tools/logs/work.h"
 
+#include <ctype.h>
+
 #include "core/report/command.h"
+#include "core/report/dred.h"
 #include "tools/logs/incident.h"
 
 enum {
@@ -219,35 +222,42 @@ static void put_passes(recorder *self, pass_tree tree)
 
 /* ---- DRED ---- */
 
-static bool does_no_work(log_span operation)
+/* Engines spell DRED's names in any case, and some with underscores. */
+static bool spells(const char *text, const char *name)
 {
-    static const char *const names[] = {
-        "resourcebarrier", "barrier",          "writebufferimmediate", "beginsubmission",
-        "endsubmission",   "begincommandlist", "begin_command_list",   "setpipelinestate1"};
-    for (size_t i = 0; i < FMK_COUNT(names); i++) {
-        if (log_span_is(operation, names[i])) {
-            return true;
+    for (; *text; text++) {
+        if (*text != '_' && tolower((unsigned char)*text) != tolower((unsigned char)*name++)) {
+            return false;
         }
     }
-    return false;
+    return !*name;
+}
+
+static uint32_t operation_named(const char *text)
+{
+    uint32_t operation = 0;
+    while (operation < FMK_DRED_UNKNOWN && !spells(text, fmk_dred_operation_name(operation))) {
+        operation++;
+    }
+    return operation;
 }
 
 static void put_operation(recorder *self, const log_block *block, const log_row *row)
 {
-    const log_span name = span_of(row->name);
+    const uint32_t operation = operation_named(row->name);
     const bool finished = row->position < block->completed;
-    if (log_span_is(name, "beginevent")) {
+    if (operation == FMK_DRED_BEGIN_EVENT) {
         begin_scope(self, *row->context ? row->context : "(unnamed)");
         if (!self->has_suspect && !self->incident->run.frame) {
             is_frame(row->context, &self->incident->run.frame);
         }
-    } else if (log_span_is(name, "endevent")) {
+    } else if (operation == FMK_DRED_END_EVENT) {
         end_scopes_to(self, self->depth ? self->depth - 1 : 0);
-    } else if (log_span_is(name, "setmarker")) {
+    } else if (operation == FMK_DRED_SET_MARKER) {
         if (*row->context) {
             put_name(self, FMK_RECORD_MARK, row->context);
         }
-    } else if (!does_no_work(name)) {
+    } else if (fmk_dred_is_action(operation)) {
         put_action(self, add_operation(self, row->name),
                    finished            ? LOG_FINISHED
                    : self->has_suspect ? LOG_NOT_STARTED
