@@ -69,17 +69,9 @@ static fmk_fault fault_of(const fmk_finding_row *row)
     };
 }
 
-/* A kernel gives the GPU's 48 bits, which an API may extend by their sign. */
-static uint64_t without_sign_extension(uint64_t address)
-{
-    const int sign_bit = 47;
-    const bool extended = address >> sign_bit == UINT64_MAX >> sign_bit;
-    return extended ? address & ((UINT64_C(2) << sign_bit) - 1) : address;
-}
-
 static bool is_same_address(const fmk_fault *a, const fmk_fault *b)
 {
-    return (without_sign_extension(a->address) ^ without_sign_extension(b->address)) <
+    return (fmk_canonical_address(a->address) ^ fmk_canonical_address(b->address)) <
            FMK_MAX(a->precision_bytes, b->precision_bytes);
 }
 
@@ -280,10 +272,17 @@ static bool find_hang(fmk_verdict *verdict)
     return false;
 }
 
+/* A log lists only some of the work, and on D3D12 we see only what the application tells us. */
+static bool may_lack_work(const fmk_verdict *verdict)
+{
+    return verdict->incident->run.trigger == FMK_TRIGGER_LOG || verdict->unjournalled_lists ||
+           (verdict->device->api == FMK_API_D3D12 && !FMK_LENGTH(verdict->executions));
+}
+
 static bool was_provably_idle(const fmk_verdict *verdict)
 {
-    if (verdict->incident->run.trigger == FMK_TRIGGER_LOG) {
-        return false; /* a log lists only some of the work */
+    if (may_lack_work(verdict)) {
+        return false;
     }
     for (uint32_t i = 0; i < FMK_LENGTH(verdict->commands); i++) {
         const fmk_command *command = &verdict->commands.items[i];

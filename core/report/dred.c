@@ -309,6 +309,7 @@ static void add_loose_nodes(merger *self)
         }
         add_loose_lane(self, first, next, PROGRESS_NONE);
     }
+    self->verdict->unjournalled_lists = loose;
     if (loose) {
         fmk_add_note(self->verdict,
                      "Unfinished lists that only DRED knows of: %u. They did not go through "

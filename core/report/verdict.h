@@ -140,6 +140,7 @@ typedef struct fmk_verdict {
     const fmk_incident *incident;
     fmk_incident *merged;           /* ours: the incident with DRED's operations in it, or null */
     const fmk_device_state *device; /* the one that the verdict is about, or null */
+    uint32_t unjournalled_lists;    /* unfinished ones that only DRED knows of */
     fmk_cause cause;
     const char *signature; /* "1:hang:9f3c01ab5d2e7710": version, cause and hash */
     fmk_fault fault;

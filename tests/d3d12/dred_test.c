@@ -136,6 +136,26 @@ static void dred_alone_gives_a_report(void **state)
     assert_true(engine_says("only DRED knows of: 4"));
 }
 
+static void a_list_at_zero_does_not_show_an_idle_gpu(void **state)
+{
+    for (uint32_t has_finished_work = 0; has_finished_work < 2; has_finished_work++) {
+        engine_start(state, engine_desktop(12));
+        if (has_finished_work) {
+            const engine_list finished = engine_begin_direct();
+            engine_pass(finished, "Upload", false);
+            engine_submit(finished);
+        }
+        const engine_list list = plain_list();
+        engine_dispatch(list, true);
+        execute_plainly(list);
+        mock_remove(DXGI_ERROR_DEVICE_RESET);
+        engine_notice();
+        assert_int_equal(engine_count(FMK_STATE_POSSIBLE, ": Dispatch"), 1);
+        assert_int_equal(engine.verdict->cause, FMK_CAUSE_UNKNOWN);
+        engine_stop();
+    }
+}
+
 static void events_nest_with_our_scopes(void **state)
 {
     engine_start(state, engine_desktop(12));
@@ -499,6 +519,7 @@ int main(void)
         ENGINE_TEST(every_version_fills_our_scopes),
         ENGINE_TEST(dred_tells_the_commands_of_a_scope_apart),
         ENGINE_TEST(dred_alone_gives_a_report),
+        ENGINE_TEST(a_list_at_zero_does_not_show_an_idle_gpu),
         ENGINE_TEST(events_nest_with_our_scopes),
         ENGINE_TEST(a_history_that_does_not_line_up_is_not_guessed),
         ENGINE_TEST(our_events_come_back_as_contexts),
