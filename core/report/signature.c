@@ -224,6 +224,9 @@ void fmk_sign_verdict(fmk_verdict *verdict)
     const char *error = fmk_incident_fact(verdict->incident, FMK_NO_DEVICE, FMK_FACT_ERROR);
     if (error) {
         hash = fmk_hash(error, strlen(error), hash + verdict->fault.access);
+    } else if (!hash && verdict->cause == FMK_CAUSE_UNKNOWN && verdict->device) {
+        /* Likewise an invalid call and a driver's own error, where nothing names a place. */
+        hash = mix(hash, verdict->device->loss);
     }
     verdict->signature = fmk_arena_printf(&verdict->arena, "%d:%s:%016" PRIx64, SIGNATURE_VERSION,
                                           fmk_cause_name(verdict->cause), hash);
