@@ -34,12 +34,8 @@ extern const IID fmk_iid_resource;       /* ID3D12Resource */
 /* Calls a method that returns a structure, which on Windows goes through a pointer. */
 #ifdef _WIN32
 #define FMK_COM_GET(result, object, method) (object)->lpVtbl->method(object, &(result))
-#define FMK_COM_GET_WITH(result, object, method, ...)                                              \
-    (object)->lpVtbl->method(object, &(result), __VA_ARGS__)
 #else
 #define FMK_COM_GET(result, object, method) ((result) = (object)->lpVtbl->method(object))
-#define FMK_COM_GET_WITH(result, object, method, ...)                                              \
-    ((result) = (object)->lpVtbl->method(object, __VA_ARGS__))
 #endif
 
 static inline bool fmk_com_same_id(const IID *a, const IID *b)

@@ -22,7 +22,11 @@ static ULONG STDMETHODCALLTYPE release_tag(IUnknown *unknown)
         fmk_aftermath_close_context(tag->device->core, ((fmk_d3d12_recorder *)tag)->aftermath);
         fmk_list_reset(&((fmk_d3d12_recorder *)tag)->list);
     } else if (tag->key.kind == FMK_OBJECT_QUEUE) {
-        fmk_d3d12_free_own_lists((fmk_d3d12_queue *)tag);
+        fmk_d3d12_queue *queue = (fmk_d3d12_queue *)tag;
+        if (queue->core) {
+            fmk_queue_drop(queue->core);
+        }
+        fmk_d3d12_free_own_lists(queue);
     }
     fmk_addresses_release(fmk_device_addresses(tag->device->core), tag->key);
     fmk_object_destroy(fmk_device_objects(tag->device->core), tag->key);
@@ -93,25 +97,19 @@ static fmk_d3d12_tag *new_tag(const fmk_d3d12_device *device, void *object, fmk_
     return &recorder->tag;
 }
 
-/* A texture has no address that an application can ask for. */
-static void measure(const fmk_d3d12_device *device, void *object, fmk_object_kind kind,
-                    uint64_t *address, uint64_t *size_bytes)
+/* A texture has no address that an application can ask for. Nor do we ask for its size, since
+ * GetResourceAllocationInfo makes the debug layer fail on valid ones, as with castable formats. */
+static void measure(void *object, fmk_object_kind kind, uint64_t *address, uint64_t *size_bytes)
 {
     if (kind == FMK_OBJECT_MEMORY) {
         D3D12_HEAP_DESC desc;
         FMK_COM_GET(desc, (ID3D12Heap *)object, GetDesc);
         *size_bytes = desc.SizeInBytes;
-    } else if (kind == FMK_OBJECT_BUFFER || kind == FMK_OBJECT_IMAGE) {
+    } else if (kind == FMK_OBJECT_BUFFER) {
         D3D12_RESOURCE_DESC desc;
         FMK_COM_GET(desc, (ID3D12Resource *)object, GetDesc);
-        if (kind == FMK_OBJECT_BUFFER) {
-            *address = ID3D12Resource_GetGPUVirtualAddress((ID3D12Resource *)object);
-            *size_bytes = desc.Width;
-            return;
-        }
-        D3D12_RESOURCE_ALLOCATION_INFO info;
-        FMK_COM_GET_WITH(info, device->native, GetResourceAllocationInfo, 0, 1, &desc);
-        *size_bytes = info.SizeInBytes == UINT64_MAX ? 0 : info.SizeInBytes;
+        *address = ID3D12Resource_GetGPUVirtualAddress((ID3D12Resource *)object);
+        *size_bytes = desc.Width;
     }
 }
 
@@ -123,8 +121,7 @@ static void add_object(const fmk_d3d12_tag *tag, void *object)
         /* The application can signal any fence without telling us. */
         details.flags = FMK_OBJECT_TIMELINE | FMK_OBJECT_EXTERNAL;
     }
-    measure(tag->device, object, (fmk_object_kind)tag->key.kind, &details.value,
-            &details.size_bytes);
+    measure(object, (fmk_object_kind)tag->key.kind, &details.value, &details.size_bytes);
     fmk_object_create(objects, tag->key, &details);
     if (details.value) {
         fmk_addresses_place(fmk_device_addresses(tag->device->core), tag->key,

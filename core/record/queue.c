@@ -257,6 +257,34 @@ void fmk_queue_free(fmk_queue *queue)
     free(queue);
 }
 
+static bool has_pending_work(const fmk_queue *queue)
+{
+    for (fmk_ref ref = queue->first_pending; ref; ref = fmk_queue_next_entry(queue, ref)) {
+        if (fmk_queue_entry(queue, ref)->entry.kind == FMK_ENTRY_EXECUTE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void fmk_queue_drop(fmk_queue *queue)
+{
+    fmk_device *device = queue->device;
+    fmk_os_lock(&device->lock);
+    fmk_queue_retire(queue, true);
+    if (!atomic_load(&device->frozen) && !has_pending_work(queue)) {
+        fmk_queue **link = &device->queues;
+        fmk_link *boxed_link = &device->boxed->queues;
+        for (; *link != queue; link = &(*link)->next) {
+            boxed_link = &(*link)->boxed->next;
+        }
+        *link = queue->next;
+        fmk_link_set(boxed_link, fmk_link_get(&queue->boxed->next));
+        fmk_queue_free(queue);
+    }
+    fmk_os_unlock(&device->lock);
+}
+
 void fmk_queue_begin_label(fmk_queue *queue, const char *name)
 {
     fmk_os_lock(&queue->device->lock);

@@ -32,9 +32,11 @@ struct fmk_queue {
     fmk_queue_watch watch;
 };
 
-/* Null if there is no memory or no room. It lives as long as its device. */
+/* Null if there is no memory or no room. It lives as long as its device, unless dropped. */
 fmk_queue *fmk_queue_create(fmk_device *device, uint64_t handle, fmk_queue_kind kind);
 void fmk_queue_free(fmk_queue *queue);
+/* For a queue that the application has destroyed. It stays only if some of its work is unproven. */
+void fmk_queue_drop(fmk_queue *queue);
 
 void fmk_queue_begin_label(fmk_queue *queue, const char *name);
 void fmk_queue_end_label(fmk_queue *queue);

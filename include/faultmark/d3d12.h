@@ -73,7 +73,7 @@ FMK_API void fmk_d3d12_detach(fmk_d3d12_device *device);
  * Threading: any thread. */
 FMK_API int32_t fmk_d3d12_check(fmk_d3d12_device *device, int32_t result, const char *call);
 
-/* Names a resource, heap, pipeline, fence, queue or list, and notes a resource's address and size.
+/* Names a resource, heap, pipeline, fence, queue or list, and notes a buffer's address and size.
  * We notice its release by ourselves, and hold no reference. `name` may be null.
  * Threading: any thread. Takes a lock. */
 FMK_API fmk_result fmk_d3d12_track(fmk_d3d12_device *device, struct ID3D12Object *object,

@@ -1,6 +1,7 @@
 /* The D3D12 backend without DRED: markers, their fallbacks, queues, objects and removal. */
 #include "tests/d3d12/engine.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #define CULL_TILES "Frame 4/Lighting/CullTiles: (commands)"
@@ -406,6 +407,45 @@ static void reasons_are_given_in_words(void **state)
     }
 }
 
+static void a_queue_that_was_only_named_is_not_known_to_be_idle(void **state)
+{
+    engine_start(state, engine_desktop(0));
+    fmk_d3d12_track(engine.gpu, (ID3D12Object *)engine.queue, "Main");
+    mock_remove(DXGI_ERROR_DEVICE_RESET);
+    engine_notice();
+    assert_int_equal(engine.verdict->cause, FMK_CAUSE_UNKNOWN);
+}
+
+static void a_released_queue_is_kept_only_for_its_unfinished_work(void **state)
+{
+    engine_start(state, engine_desktop(0));
+    for (uint32_t i = 0; i < 20; i++) {
+        ID3D12CommandQueue *queue = mock_create_queue(D3D12_COMMAND_LIST_TYPE_DIRECT);
+        const engine_list list = engine_begin_direct();
+        engine_pass(list, "Upload", i == 10);
+        fmk_d3d12_close(engine.gpu, list.commands);
+        engine_execute(queue, list);
+        fmk_com_release(queue);
+    }
+    engine_hang();
+    assert_int_equal(FMK_LENGTH(engine.verdict->lanes), 1);
+    assert_string_equal(engine_suspect(0).text, "Upload: (commands)");
+}
+
+static void removals_for_different_reasons_have_different_signatures(void **state)
+{
+    const HRESULT reasons[] = {DXGI_ERROR_INVALID_CALL, DXGI_ERROR_DRIVER_INTERNAL_ERROR};
+    fmk_line signatures[2];
+    for (size_t i = 0; i < FMK_COUNT(reasons); i++) {
+        engine_start(state, engine_desktop(0));
+        mock_remove(reasons[i]);
+        engine_notice();
+        snprintf(signatures[i].text, sizeof signatures[i].text, "%s", engine.verdict->signature);
+        engine_stop();
+    }
+    assert_string_not_equal(signatures[0].text, signatures[1].text);
+}
+
 static void an_unclosed_list_is_noticed_at_once(void **state)
 {
     engine_start(state, engine_desktop(0));
@@ -503,6 +543,9 @@ int main(void)
         ENGINE_TEST(the_watchdog_finds_an_idle_removal),
         ENGINE_TEST(the_callback_may_shut_down_from_the_watchdog),
         ENGINE_TEST(reasons_are_given_in_words),
+        ENGINE_TEST(a_queue_that_was_only_named_is_not_known_to_be_idle),
+        ENGINE_TEST(a_released_queue_is_kept_only_for_its_unfinished_work),
+        ENGINE_TEST(removals_for_different_reasons_have_different_signatures),
         ENGINE_TEST(an_unclosed_list_is_noticed_at_once),
         ENGINE_TEST(objects_are_tracked_until_their_release),
         ENGINE_TEST(misuse_is_refused_and_null_forwards),

@@ -76,12 +76,6 @@ static HRESULT create_placed(ID3D12Device3 *device, ID3D12Heap *heap, UINT64 off
     return S_OK;
 }
 
-static D3D12_RESOURCE_ALLOCATION_INFO get_allocation(ID3D12Device3 *device, UINT mask, UINT count,
-                                                     const D3D12_RESOURCE_DESC *desc)
-{
-    return (D3D12_RESOURCE_ALLOCATION_INFO){.SizeInBytes = desc->Width * desc->Height * 4};
-}
-
 static HRESULT create_queue(ID3D12Device3 *device, const D3D12_COMMAND_QUEUE_DESC *desc, REFIID id,
                             void **result)
 {
@@ -148,7 +142,6 @@ ID3D12Device *mock_create_device(void)
         .CreateCommandAllocator = create_allocator,
         .CreateCommandList = create_list,
         .CheckFeatureSupport = check_feature,
-        .GetResourceAllocationInfo = get_allocation,
         .CreateCommittedResource = create_committed,
         .CreatePlacedResource = create_placed,
         .CreateFence = create_fence,
