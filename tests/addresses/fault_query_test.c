@@ -189,13 +189,13 @@ static void the_newer_extension_alone_gives_the_same(void **state)
     harness_close(&test);
 }
 
-static void open_with_reports(harness *test, const char *folder)
+static void open_with_reports(harness *test, const char *folder, bool reports_masked)
 {
     VkPhysicalDeviceShaderAbortFeaturesKHR abort = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ABORT_FEATURES_KHR, NULL, VK_TRUE};
-    VkPhysicalDeviceFaultFeaturesKHR fault = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_KHR,
-                                              &abort, .deviceFault = VK_TRUE,
-                                              .deviceFaultVendorBinary = VK_TRUE};
+    VkPhysicalDeviceFaultFeaturesKHR fault = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_KHR, &abort, .deviceFault = VK_TRUE,
+        .deviceFaultVendorBinary = VK_TRUE, .deviceFaultReportMasked = reports_masked};
     const script_device_options options = {{VK_KHR_DEVICE_FAULT_EXTENSION_NAME,
                                             VK_KHR_SHADER_ABORT_EXTENSION_NAME,
                                             VK_KHR_SHADER_CONSTANT_DATA_EXTENSION_NAME},
@@ -209,7 +209,7 @@ static void open_with_reports(harness *test, const char *folder)
 static void check_delivery(const char *folder, uint32_t early)
 {
     harness test;
-    open_with_reports(&test, folder);
+    open_with_reports(&test, folder, false);
     const PFN_vkGetDeviceFaultReportsKHR get = DEVICE_FUNCTION(&test, GetDeviceFaultReportsKHR);
     VkDevice device = test.device->handle;
     VkDeviceFaultInfoKHR reports[REPORT_COUNT] = {0};
@@ -244,10 +244,42 @@ static void both_we_and_the_application_get_every_report(void **state)
     }
 }
 
+static void a_masked_fault_is_not_the_cause(void **state)
+{
+    const VkDeviceFaultAddressInfoEXT masked = {VK_DEVICE_FAULT_ADDRESS_TYPE_READ_INVALID_EXT,
+                                                0x4400, 1};
+    harness test;
+    open_with_reports(&test, *state, true);
+    submit_fault(&test, &(sim_fault){.addresses = &masked, .address_count = 1, .masked_count = 1});
+    const fmk_verdict *verdict = await_loss(&test);
+    assert_false(verdict->fault.present);
+    assert_contains(REASONS(verdict), "An earlier fault (read) at 0x4400 did not lose the device.");
+    harness_close(&test);
+}
+
+static void reports_that_come_too_late_for_us_still_reach_the_application(void **state)
+{
+    harness test;
+    blockage block = {.test = &test, .release = fmk_os_event_create()};
+    open_with_reports(&test, *state, false);
+    submit_fault(&test, &(sim_fault){.on_query = look_and_block, .context = &block});
+    const fmk_verdict *verdict = await_loss(&test);
+    assert_contains(NOTES(verdict), "the driver did not answer in time");
+    assert_true(block.dump_was_whole);
+    fmk_os_event_raise(block.release);
+
+    VkDeviceFaultInfoKHR report = {.sType = VK_STRUCTURE_TYPE_DEVICE_FAULT_INFO_KHR};
+    const PFN_vkGetDeviceFaultReportsKHR get = DEVICE_FUNCTION(&test, GetDeviceFaultReportsKHR);
+    assert_int_equal(get(test.device->handle, 0, &(uint32_t){1}, &report), VK_SUCCESS);
+    assert_int_equal(report.flags, VK_DEVICE_FAULT_FLAG_DEVICE_LOST_KHR);
+    harness_close(&test);
+    fmk_os_event_destroy(block.release);
+}
+
 static void a_shaders_last_words_are_quoted(void **state)
 {
     harness test;
-    open_with_reports(&test, *state);
+    open_with_reports(&test, *state, false);
     submit_fault(&test, &(sim_fault){.abort_message = "/home/player/a.comp: bad index"});
     const fmk_verdict *verdict = await_loss(&test);
     assert_contains(REASONS(verdict), "A shader aborted: ~/a.comp: bad index\n");
@@ -269,6 +301,8 @@ int main(void)
 #ifdef VK_KHR_device_fault
         TEST_IN_FOLDER(the_newer_extension_alone_gives_the_same),
         TEST_IN_FOLDER(both_we_and_the_application_get_every_report),
+        TEST_IN_FOLDER(a_masked_fault_is_not_the_cause),
+        TEST_IN_FOLDER(reports_that_come_too_late_for_us_still_reach_the_application),
         TEST_IN_FOLDER(a_shaders_last_words_are_quoted),
 #endif
     };

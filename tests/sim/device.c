@@ -65,6 +65,8 @@ static const struct feature {
     FEATURE(FAULT_FEATURES_KHR, FaultFeaturesKHR, deviceFault, FAULT_KHR, SIM_EXT_FAULT_KHR),
     FEATURE(FAULT_FEATURES_KHR, FaultFeaturesKHR, deviceFaultVendorBinary, FAULT_BINARY,
             SIM_EXT_FAULT_KHR),
+    FEATURE(FAULT_FEATURES_KHR, FaultFeaturesKHR, deviceFaultReportMasked, FAULT_KHR,
+            SIM_EXT_FAULT_KHR),
     FEATURE(SHADER_ABORT_FEATURES_KHR, ShaderAbortFeaturesKHR, shaderAbort, ABORT, SIM_EXT_ABORT),
 #endif
 };

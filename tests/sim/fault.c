@@ -86,7 +86,8 @@ static VkResult get_fault_info(sim_device *device, VkDeviceFaultCountsEXT *count
 /* A report for each address, then for each vendor record, then the one that tells of the loss. */
 static void describe_report(const sim_fault *fault, uint32_t index, VkDeviceFaultInfoKHR *report)
 {
-    *report = (VkDeviceFaultInfoKHR){.sType = report->sType, .pNext = report->pNext, .groupId = 1};
+    *report = (VkDeviceFaultInfoKHR){.sType = report->sType, .pNext = report->pNext};
+    report->groupId = index < fault->masked_count ? 1 : 2;
     snprintf(report->description, sizeof(report->description), "%s", fault->description);
     if (index < fault->address_count) {
         const VkDeviceFaultAddressInfoEXT *address = &fault->addresses[index];

@@ -123,6 +123,7 @@ typedef struct sim_fault {
     const char *description;
     const VkDeviceFaultAddressInfoEXT *addresses;
     uint32_t address_count;
+    uint32_t masked_count; /* VK_KHR_device_fault gives this many of them as an earlier fault's */
     const VkDeviceFaultVendorInfoEXT *vendor_records;
     uint32_t vendor_record_count;
     const void *vendor_binary; /* RADV overruns a short buffer, so giving one is a violation */
