@@ -6,9 +6,9 @@
 #include "core/report/shaders.h"
 #include "core/report/timeline.h"
 
-/* The gaps of so many suspects are listed. Each takes a pass over the checked shaders. */
+/* So many of the suspects' shaders are looked up. Each takes a pass over the checked ones. */
 enum {
-    EXAMINED_SUSPECTS = 256
+    EXAMINED_SHADERS = 64
 };
 
 const fmk_shader_site *fmk_blamed_site(const fmk_verdict *verdict)
@@ -260,7 +260,8 @@ bool fmk_checks_could_widen(const fmk_verdict *verdict)
     const fmk_command *command = &verdict->commands.items[verdict->suspects.items[0].command];
     fmk_shader_walk walk = {.verdict = verdict, .command = command};
     fmk_checked_shader row;
-    for (fmk_shader shader; fmk_command_next_shader(&walk, &shader);) {
+    fmk_shader shader;
+    for (uint32_t i = 0; i < EXAMINED_SHADERS && fmk_command_next_shader(&walk, &shader); i++) {
         if (!find_checked(verdict, &shader, &row)) {
             return true;
         }
@@ -281,11 +282,13 @@ static void list_shaders_left_alone(fmk_verdict *verdict)
     }
 }
 
-static void list_gaps_of_command(fmk_verdict *verdict, const fmk_command *command)
+static void list_gaps_of_command(fmk_verdict *verdict, const fmk_command *command,
+                                 uint32_t *shaders_left)
 {
     fmk_shader_walk walk = {.verdict = verdict, .command = command};
     fmk_checked_shader row;
-    for (fmk_shader shader; fmk_command_next_shader(&walk, &shader);) {
+    for (fmk_shader shader; *shaders_left && fmk_command_next_shader(&walk, &shader);
+         --*shaders_left) {
         if (!find_checked(verdict, &shader, &row)) {
             add_shader_gap(verdict, shader.hash, shader.stage, "was not in focus", "");
             continue;
@@ -306,9 +309,18 @@ static void list_gaps(fmk_verdict *verdict)
         add_gap(verdict, fmk_arena_printf(&verdict->arena, "Addresses went unchecked: %s.", why));
     }
     list_shaders_left_alone(verdict);
-    const uint32_t count = FMK_MIN(FMK_LENGTH(verdict->suspects), (uint32_t)EXAMINED_SUSPECTS);
-    for (uint32_t i = 0; !verdict->checks->has_site && i < count; i++) {
-        list_gaps_of_command(verdict, &verdict->commands.items[verdict->suspects.items[i].command]);
+    uint32_t shaders_left = verdict->checks->has_site ? 0 : EXAMINED_SHADERS;
+    const fmk_command *previous = NULL;
+    for (uint32_t i = 0; shaders_left && i < FMK_LENGTH(verdict->suspects); i++) {
+        const fmk_command *command = &verdict->commands.items[verdict->suspects.items[i].command];
+        if (!previous || command->pipeline != previous->pipeline ||
+            command->shader_objects != previous->shader_objects) {
+            list_gaps_of_command(verdict, command, &shaders_left);
+        }
+        previous = command;
+    }
+    if (!shaders_left && !verdict->checks->has_site) {
+        add_gap(verdict, "The shaders of later suspects are not listed.");
     }
 }
 

@@ -56,7 +56,7 @@ static void create_inline(scene *self)
     vkapp_own(&self->app, VK_OBJECT_TYPE_PIPELINE, (uint64_t)self->guilty);
 }
 
-/* Makes a library of all the state, and leaves only its linking to the caller. */
+/* Makes a library of the shaders, and leaves the caller to link it with the output state. */
 static void make_library(void *user, VkGraphicsPipelineCreateInfo *info)
 {
     static VkPipeline library;
@@ -66,8 +66,10 @@ static void make_library(void *user, VkGraphicsPipelineCreateInfo *info)
         VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT, NULL,
         VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT |
             VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
-            VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT |
-            VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT};
+            VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT};
+    static const VkGraphicsPipelineLibraryCreateInfoEXT output = {
+        VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT, &link,
+        VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT};
     vkapp *app = user;
     VkGraphicsPipelineCreateInfo whole = *info;
     whole.pNext = &subsets;
@@ -75,8 +77,8 @@ static void make_library(void *user, VkGraphicsPipelineCreateInfo *info)
     VKAPP_CHECK(
         app->vk.CreateGraphicsPipelines(app->device, VK_NULL_HANDLE, 1, &whole, NULL, &library));
     vkapp_own(app, VK_OBJECT_TYPE_PIPELINE, (uint64_t)library);
-    *info = (VkGraphicsPipelineCreateInfo){
-        .sType = info->sType, .pNext = &link, .layout = info->layout};
+    info->pNext = &output;
+    info->stageCount = 0;
 }
 
 static VkShaderEXT object;

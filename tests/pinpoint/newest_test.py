@@ -15,6 +15,8 @@ BUILD = Path(sys.argv.pop(1))
 NEWEST = [sys.argv.pop(1), BUILD / "bin/newest"]
 ToolTest.faultmark = BUILD / "bin/faultmark"
 SEGMENTATION_FAULT = 139
+# Its shader binding table lacks that usage, with or without us.
+PROGRAMS_OWN_ERROR = "VUID-vkCmdTraceRaysKHR-pRayGenShaderBindingTable-03681"
 COMPUTE = ("compute", [13, 5, 0], "tests/pinpoint/shaders/bugs.comp", "table.words[index] = 7;")
 WORK = ([37, 0, 0], "tests/spirv/shaders/work.glsl", "// wild write")
 
@@ -30,7 +32,8 @@ class Newest(ToolTest):
         validation = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LOADER_DEBUG": "layer"}
         focused = self.tool("run", "--focus", first, "--", *NEWEST, way, variables=validation)
         self.assertIn('Inserted device layer "VK_LAYER_KHRONOS_validation"', focused.stderr)
-        self.assertNotIn("Validation Error", focused.stdout + focused.stderr, focused.stdout)
+        errors = set(re.findall(r"Validation Error: \[ (\S+)", focused.stdout + focused.stderr))
+        self.assertEqual(errors - {PROGRAMS_OWN_ERROR}, set())
         (second,) = set(self.dumps()) - {first}
         report = self.report_json(second)
         caught = report["shader_checks"]["caught"]

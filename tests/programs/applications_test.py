@@ -100,6 +100,22 @@ class Applications(ToolTest):
     def test_ffmpeg(self):
         self.expect_unharmed(FFMPEG, "MD5=[0-9a-f]{32}", least_actions=20)
 
+    def test_ffmpeg_with_shader_checks(self):
+        """The blur has loops, so its shaders are rewritten, and validation runs spirv-val on those."""
+        blur = [re.sub("hflip_vulkan,libplacebo[^,]*", "avgblur_vulkan", word) for word in FFMPEG]
+        focused = self.under_faultmark(blur, "focused")
+        result = self.execute(focused, {"FAULTMARK_LOG": "info"})
+        self.assertRegex(result.stderr, "compute shader [0-9a-f]{16} gets checks")
+        self.assertRegex(result.stdout, "MD5=[0-9a-f]{32}")
+        self.assertEqual(result.stdout, self.execute(blur).stdout)
+        # The blur has a hazard of its own, whose message lists the barriers before it, ours too.
+        before, after = (
+            {re.sub("write_barriers: [^,]*", "", message) for message in self.validation_messages(command)}
+            for command in (blur, focused)
+        )
+        self.expect_no_added_message(before, after)
+        self.assertEqual(self.dumps(), [])
+
     def test_mpv(self):
         summary = self.execute(["vulkaninfo", "--summary"]).stdout
         device = re.search(r"deviceName *= (.*)", summary)[1]
