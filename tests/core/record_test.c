@@ -90,7 +90,7 @@ static void a_list_without_a_device_takes_actions_for_ever(void **state)
     for (uint32_t i = 0; i < 4; i++) {
         fmk_list_action(&list, 0, 0, FMK_STAGES_ALL);
     }
-    assert_int_equal(list.marker_count, 0);
+    assert_int_equal(fmk_list_marker_count(&list), 0);
 }
 
 static void scopes_span_lists_that_the_journal_has_forgotten(void **folder)

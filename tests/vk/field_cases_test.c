@@ -380,9 +380,9 @@ static void nothing_ends_a_list_where_performance_queries_are_on(void **folder)
         script_list *list = script_open(run.device, SIM_GRAPHICS);
         script_dispatch(list);
         const uint32_t culprit = script_dispatch(list);
-        const uint32_t marker_count = fmk_vk_list(list->handle)->marker_count;
+        const uint32_t marker_count = fmk_list_marker_count(fmk_vk_list(list->handle));
         script_end(list);
-        assert_int_equal(fmk_vk_list(list->handle)->marker_count, marker_count);
+        assert_int_equal(fmk_list_marker_count(fmk_vk_list(list->handle)), marker_count);
 
         sim_fail(run.gpu, SIM_HANG_FOREVER, culprit, 0);
         script_run(list);
