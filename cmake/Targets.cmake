@@ -43,11 +43,34 @@ function(fmk_optimize_for_size target regex)
     endif()
 endfunction()
 
+# fmk_omit_unwind_tables(target regex)
+# For sources that only compute: they call neither a driver nor the application, so nobody else's
+# stack passes through them. Debuggers find the same tables in the debug information.
+function(fmk_omit_unwind_tables target regex)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX ${regex})
+    if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT FAULTMARK_SANITIZER)
+        set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fno-asynchronous-unwind-tables)
+    endif()
+endfunction()
+
+# Packed relocations take a twentieth of the room. glibc loads them from 2.36 on.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    include(CheckCSourceCompiles)
+    set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:--fatal-warnings LINKER:-z,pack-relative-relocs)
+    check_c_source_compiles([[
+        #include <features.h>
+        int main(void) { return sizeof(char[__GLIBC_PREREQ(2, 36) ? 1 : -1]); }
+    ]] FAULTMARK_PACK_RELOCATIONS)
+    unset(CMAKE_REQUIRED_LINK_OPTIONS)
+endif()
+
 # A shared object that we ship. It holds only what its exports reach, and needs only libc.
 function(fmk_shared_object target)
     if(NOT WIN32)
         target_link_options(${target} PRIVATE LINKER:--gc-sections LINKER:-Bsymbolic
             $<$<C_COMPILER_ID:GNU>:-static-libgcc>
+            $<$<BOOL:${FAULTMARK_PACK_RELOCATIONS}>:LINKER:-z,pack-relative-relocs>
             # Newer devices have 16 KiB pages.
             $<$<PLATFORM_ID:Android>:LINKER:-z,max-page-size=16384>)
     endif()

@@ -5,4 +5,5 @@ add_library(fmk_spirv OBJECT
 fmk_target(fmk_spirv)
 # A shader is rewritten only under a focus, but every shader gets its identity.
 fmk_optimize_for_size(fmk_spirv "^(builder|control|extent|plan|probes|rewrite|source).c")
+fmk_omit_unwind_tables(fmk_spirv ".")
 target_link_libraries(fmk_spirv PRIVATE fmk_header_libraries)
