@@ -74,7 +74,7 @@ static VKAPI_ATTR VkBool32 VKAPI_CALL on_report(VkDebugUtilsMessageSeverityFlagB
     return VK_FALSE;
 }
 
-static bool start_messenger(fmk_vk_instance *instance)
+void fmk_vk_create_messenger(fmk_vk_instance *instance)
 {
     fmk_vk_binding_reports *reports = &instance->binding_reports;
     const PFN_vkCreateDebugUtilsMessengerEXT create = instance->next.CreateDebugUtilsMessengerEXT;
@@ -85,14 +85,13 @@ static bool start_messenger(fmk_vk_instance *instance)
         .pfnUserCallback = on_report,
         .pUserData = reports,
     };
-    fmk_os_lock(&reports->setup_lock);
-    if (!reports->messenger && create &&
+    /* The validation layer stops printing once it sees any messenger. It also hands out handles of
+     * its own, which the driver's reports would not match. */
+    reports->yields_to_validation = fmk_vk_validation_is_loaded();
+    if (instance->has_debug_utils && create && !reports->yields_to_validation &&
         create(instance->handle, &info, NULL, &reports->messenger) != VK_SUCCESS) {
         reports->messenger = VK_NULL_HANDLE;
     }
-    const bool listens = reports->messenger != VK_NULL_HANDLE;
-    fmk_os_unlock(&reports->setup_lock);
-    return listens;
 }
 
 void fmk_vk_destroy_messenger(fmk_vk_instance *instance)
@@ -122,15 +121,13 @@ void fmk_vk_request_binding_reports(fmk_vk_request *request, fmk_vk_device *devi
         !fmk_vk_request_offered(request, extension, &features) || !features.reportAddressBinding) {
         return;
     }
-    /* The validation layer stops printing once it sees any messenger. It also hands out handles of
-     * its own, which the driver's reports would not match. */
-    if (fmk_vk_validation_is_loaded()) {
+    if (reports->yields_to_validation) {
         fmk_device_note(device->core, FMK_LOG_INFO,
                         "Address binding reports are off, since listening to them would silence "
                         "the validation layer.");
         return;
     }
-    if (start_messenger(instance)) {
+    if (reports->messenger) {
         fmk_vk_request_extension(request, extension);
         fmk_vk_request_features(request, &features, sizeof features);
         device->enabled.binding_reports = true;
@@ -187,9 +184,9 @@ void fmk_vk_filter_messenger(fmk_vk_instance *instance, VkDebugUtilsMessengerCre
     if (!(info->messageType & BINDING_MESSAGES) || atomic_load(&instance->stands_aside)) {
         return;
     }
-    fmk_os_lock(&reports->setup_lock);
+    fmk_os_lock(&reports->filters_lock);
     filter *wrapper = fmk_arena_alloc(&reports->filters, sizeof *wrapper);
-    fmk_os_unlock(&reports->setup_lock);
+    fmk_os_unlock(&reports->filters_lock);
     if (wrapper) {
         *wrapper = (filter){reports, info->pfnUserCallback, info->pUserData};
         info->pfnUserCallback = pass_on;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "backend_vk/resources.h"
 #include "backend_vk/shared_memory.h"
 #include "core/record/focus.h"
 
@@ -213,6 +214,7 @@ void fmk_vk_checks_start(fmk_vk_device *device, const VkDeviceCreateInfo *info)
         const VkBufferDeviceAddressInfo which = {VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, NULL,
                                                  device->control.buffer};
         setup.control_address = device->next.GetBufferDeviceAddress(device->handle, &which);
+        fmk_vk_name_our_memory(device, &device->control, "Faultmark's shader checks");
     }
     if (setup.control_address) {
         fmk_checks_start(device->core, &setup);

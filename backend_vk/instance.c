@@ -166,7 +166,10 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateInstance(const VkInstanceCreateInfo 
     }
     if (result != VK_SUCCESS) {
         fmk_vk_free_state(instance);
-    } else if (instance->is_layer) {
+        return result;
+    }
+    fmk_vk_create_messenger(instance);
+    if (instance->is_layer) {
         fmk_vk_gather_layer_settings(pCreateInfo, &instance->layer_settings);
     }
     return result;

@@ -12,8 +12,9 @@
 typedef struct fmk_vk_binding_reports {
     fmk_os_mutex lock; /* guards `devices`, and is never held in a call to the driver */
     struct fmk_vk_device *devices;
-    fmk_os_mutex setup_lock; /* guards the next two */
     VkDebugUtilsMessengerEXT messenger;
+    bool yields_to_validation;
+    fmk_os_mutex filters_lock;
     fmk_arena filters;
     _Atomic bool application_asked;
 } fmk_vk_binding_reports;

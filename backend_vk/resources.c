@@ -101,10 +101,15 @@ void fmk_vk_describe_addresses(fmk_vk_device *device)
         source = has_all_reports(device) ? FMK_ADDRESSES_REPORTED : FMK_ADDRESSES_PARTLY_REPORTED;
     }
     fmk_device_set_fact(device->core, FMK_FACT_ADDRESSES, source);
-    if (device->enabled.binding_reports && device->words.buffer) {
-        const fmk_object_details ours = {.name = "Faultmark's progress words"};
-        fmk_vk_remember(device, FMK_OBJECT_BUFFER, FMK_VK_HANDLE(device->words.buffer), &ours);
-        fmk_vk_remember(device, FMK_OBJECT_MEMORY, FMK_VK_HANDLE(device->words.memory), &ours);
+    fmk_vk_name_our_memory(device, &device->words, "Faultmark's progress words");
+}
+
+void fmk_vk_name_our_memory(fmk_vk_device *device, const fmk_vk_shared *shared, const char *name)
+{
+    if (device->enabled.binding_reports && shared->buffer) {
+        const fmk_object_details ours = {.name = name};
+        fmk_vk_remember(device, FMK_OBJECT_BUFFER, FMK_VK_HANDLE(shared->buffer), &ours);
+        fmk_vk_remember(device, FMK_OBJECT_MEMORY, FMK_VK_HANDLE(shared->memory), &ours);
     }
 }
 
