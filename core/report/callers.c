@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "core/base/paths.h"
+
 const uint32_t *fmk_command_stack(const fmk_verdict *verdict, const fmk_command *command,
                                   const fmk_scope **scope)
 {
@@ -42,20 +44,10 @@ static const fmk_code_line *line_of(const fmk_verdict *verdict, fmk_stack_frame 
                                     : NULL;
 }
 
-/* A path from a symbolizer may be of either platform. */
-static const char *file_name(const char *path)
-{
-    const char *name = path + strlen(path);
-    while (name > path && name[-1] != '/' && name[-1] != '\\') {
-        name--;
-    }
-    return name;
-}
-
 /* Vulkan-Hpp's functions only forward, and nobody wants to be sent to them. */
 static bool is_wrapper(const fmk_code_line *line)
 {
-    const char *name = line && line->file ? file_name(line->file) : "";
+    const char *name = line && line->file ? fmk_last_path_part(line->file) : "";
     return strncmp(name, "vulkan", strlen("vulkan")) == 0 && strstr(name, ".hpp");
 }
 
@@ -85,7 +77,7 @@ static void put_caller(fmk_page *page, const fmk_caller *caller)
 {
     const fmk_code_line *line = caller->line;
     if (line && line->file) {
-        fmk_page_name(page, page->options->all ? line->file : file_name(line->file));
+        fmk_page_name(page, page->options->all ? line->file : fmk_last_path_part(line->file));
         fmk_page_printf(page, ":%u", line->line);
     } else {
         fmk_page_name(page, caller->module ? caller->module->name : "(unknown module)");

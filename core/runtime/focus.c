@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/base/hash.h"
+#include "core/base/paths.h"
 #include "core/report/api.h"
 #include "core/report/focus.h"
 #include "core/runtime/dump_files.h"
@@ -40,18 +41,9 @@ static void add_existing(fmk_focus_plan *focus, fmk_objects *objects, uint32_t d
     fmk_buffer_free(&states.buffer);
 }
 
-static const char *file_name_of(const char *path)
-{
-    const char *name = path;
-    for (; *path; path++) {
-        name = *path == '/' || *path == '\\' ? path + 1 : name;
-    }
-    return name;
-}
-
 static fmk_line describe(const fmk_focus_request *request)
 {
-    const char *const parts[] = {request->dump ? file_name_of(request->dump) : NULL,
+    const char *const parts[] = {request->dump ? fmk_last_path_part(request->dump) : NULL,
                                  request->scopes, request->shaders};
     fmk_line line = {""};
     for (size_t i = 0; i < FMK_COUNT(parts); i++) {

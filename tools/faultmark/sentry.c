@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "core/base/hash.h"
+#include "core/base/paths.h"
 #include "core/report/command.h"
 #include "core/report/outline.h"
 #include "core/report/shaders.h"
@@ -191,15 +192,6 @@ static json_t *attachment(const char *name, const char *content_type)
                      "content_type", content_type);
 }
 
-/* The folders may name the user. */
-static const char *file_name(const char *path)
-{
-    for (const char *slash; (slash = strpbrk(path, "/\\"));) {
-        path = slash + 1;
-    }
-    return path;
-}
-
 fmk_os_error sentry_write_envelope(const fmk_verdict *verdict, const char *dump_path)
 {
     void *dump = NULL;
@@ -219,7 +211,7 @@ fmk_os_error sentry_write_envelope(const fmk_verdict *verdict, const char *dump_
     append_item(&envelope, json_pack("{ss}", "type", "event"), &payload);
     fmk_buffer_free(&payload);
 
-    const fmk_text_options options = {.path = dump ? file_name(dump_path) : NULL};
+    const fmk_text_options options = {.path = dump ? fmk_last_path_part(dump_path) : NULL};
     fmk_text_report(verdict, &options, &payload);
     append_item(&envelope, attachment("faultmark-report.txt", "text/plain"), &payload);
     fmk_buffer_free(&payload);
