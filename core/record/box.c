@@ -196,14 +196,22 @@ static fmk_ref take_fresh_page(fmk_box *box)
     }
 }
 
+fmk_ref fmk_box_take_page(fmk_box *box, fmk_run *spare, uint32_t expected)
+{
+    if (!spare->count) {
+        *spare = fmk_stack_pop_run(&box->free[FMK_SLOT_PAGE], expected, link_of_slot, box);
+        if (!spare->count) {
+            return take_fresh_page(box);
+        }
+        atomic_fetch_sub_explicit(&box->free_page_count, (int32_t)spare->count,
+                                  memory_order_relaxed);
+    }
+    return fmk_run_shift(spare, link_of_slot, box);
+}
+
 static fmk_ref take_page(fmk_box *box)
 {
-    const fmk_ref page = fmk_stack_pop(&box->free[FMK_SLOT_PAGE], link_of_slot, box);
-    if (!page) {
-        return take_fresh_page(box);
-    }
-    atomic_fetch_sub_explicit(&box->free_page_count, 1, memory_order_relaxed);
-    return page;
+    return fmk_box_take_page(box, &(fmk_run){0}, 1);
 }
 
 /* Keeps the page's first slot for the caller, and frees the rest. */
@@ -226,7 +234,7 @@ fmk_ref fmk_box_take(fmk_box *box, fmk_slot_size size)
     if (size == FMK_SLOT_PAGE) {
         return take_page(box);
     }
-    const fmk_ref slot = fmk_stack_pop(&box->free[size], link_of_slot, box);
+    const fmk_ref slot = fmk_stack_pop_run(&box->free[size], 1, link_of_slot, box).first;
     return slot ? slot : divide_page(box, size);
 }
 

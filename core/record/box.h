@@ -49,6 +49,9 @@ void fmk_box_disown(fmk_box *box);
 /* Any thread may take and give at any time. A take is zero if the box is full. It takes no lock,
  * unless the box must grow and fmk_box_grow_ahead has not kept up. */
 fmk_ref fmk_box_take(fmk_box *box, fmk_slot_size size);
+/* Takes a page from the caller's `spare`, which it first fills with up to `expected` if it is
+ * empty. The caller gives back what is left there. */
+fmk_ref fmk_box_take_page(fmk_box *box, fmk_run *spare, uint32_t expected);
 void fmk_box_give(fmk_box *box, fmk_slot_size size, fmk_ref slot);
 void fmk_box_give_pages(fmk_box *box, fmk_ref first, fmk_ref last, uint32_t count);
 fmk_room fmk_box_room(fmk_box *box);

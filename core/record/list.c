@@ -9,6 +9,10 @@ enum {
     CLOSING_WORDS = 3
 };
 
+enum {
+    MAX_PAGES_AT_ONCE = 16
+};
+
 void fmk_list_init(fmk_list *list, fmk_device *device)
 {
     memset(list, 0, offsetof(fmk_list, open_scopes));
@@ -17,10 +21,22 @@ void fmk_list_init(fmk_list *list, fmk_device *device)
     list->placement.proof_due = UINT32_MAX;
 }
 
+FMK_INLINE void give_spare_pages(fmk_list *list)
+{
+    const fmk_run *spare = &list->spare_pages;
+    if (FMK_UNLIKELY(spare->count)) {
+        fmk_box_give_pages(&list->device->recorder->box, spare->first, spare->last, spare->count);
+        list->spare_pages.count = 0;
+    }
+}
+
 void fmk_list_reset(fmk_list *list)
 {
+    const uint32_t expected_pages = list->expected_pages;
+    give_spare_pages(list);
     fmk_recording_release(list->device, list->recording);
     fmk_list_init(list, list->device);
+    list->expected_pages = expected_pages;
 }
 
 static fmk_recording *recording_of(const fmk_list *list)
@@ -96,6 +112,8 @@ void fmk_list_close(fmk_list *list)
         list->limit = list->cursor + 1;
         fmk_place_close(list);
         seal_chunk(list);
+        give_spare_pages(list);
+        list->expected_pages = recording_of(list)->page_count;
     }
     list->closed = true;
     leave_quick_paths(list);
@@ -114,7 +132,10 @@ static void add_chunk(fmk_list *list)
 {
     fmk_box *box = &list->device->recorder->box;
     fmk_recording *recording = recording_of(list);
-    const fmk_ref page = fmk_box_take(box, FMK_SLOT_PAGE);
+    const uint32_t pages_to_come =
+        FMK_MAX(list->expected_pages, recording->page_count + 1) - recording->page_count;
+    const fmk_ref page = fmk_box_take_page(box, &list->spare_pages,
+                                           FMK_MIN(pages_to_come, (uint32_t)MAX_PAGES_AT_ONCE));
     if (!page) {
         recording->flags |= FMK_RECORDING_TRUNCATED;
         leave_quick_paths(list);

@@ -92,6 +92,9 @@ struct fmk_list {
     fmk_device *device;
     fmk_ref recording;
     fmk_ref chunk;
+    fmk_run spare_pages;
+    fmk_run spare_blocks;    /* of words; the recording owns them already */
+    uint32_t expected_pages; /* as many as its last recording took */
     uint32_t *chunk_start;
     uint32_t *chunk_end; /* null once nothing more can be kept */
     fmk_room room;

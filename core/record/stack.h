@@ -44,16 +44,41 @@ FMK_INLINE void fmk_stack_push(fmk_stack *stack, uint32_t first, fmk_link *last_
     } while (!fmk_stack_replace_top(stack, &state, first));
 }
 
-/* Zero if the stack is empty. */
-FMK_INLINE uint32_t fmk_stack_pop(fmk_stack *stack, fmk_link_fn *link_of, void *owner)
+/* Things that are linked from the first to the last. The last one's link means nothing. */
+typedef struct fmk_run {
+    uint32_t first;
+    uint32_t last;
+    uint32_t count;
+} fmk_run;
+
+/* Pops up to `most` things for the price of one, which is what makes threads contend. The run is
+ * all zero if the stack is empty. */
+FMK_INLINE fmk_run fmk_stack_pop_run(fmk_stack *stack, uint32_t most, fmk_link_fn *link_of,
+                                     void *owner)
 {
     uint64_t state = atomic_load_explicit(stack, memory_order_acquire);
     while ((uint32_t)state) {
-        if (fmk_stack_replace_top(stack, &state, fmk_link_get(link_of(owner, (uint32_t)state)))) {
-            break;
+        fmk_run run = {.first = (uint32_t)state};
+        uint32_t next = run.first;
+        /* Once the stack has changed, a link may be anything, and must not be followed. */
+        do {
+            run.last = next;
+            next = atomic_load_explicit(link_of(owner, next), memory_order_acquire);
+        } while (++run.count < most && next &&
+                 atomic_load_explicit(stack, memory_order_relaxed) == state);
+        if (fmk_stack_replace_top(stack, &state, next)) {
+            return run;
         }
     }
-    return (uint32_t)state;
+    return (fmk_run){0};
+}
+
+/* Takes the first of a run that is not empty. */
+FMK_INLINE uint32_t fmk_run_shift(fmk_run *run, fmk_link_fn *link_of, void *owner)
+{
+    const uint32_t first = run->first;
+    run->first = --run->count ? fmk_link_get(link_of(owner, first)) : 0;
+    return first;
 }
 
 #endif

@@ -1,6 +1,12 @@
 /* Hands out, clears and reads blocks of progress words. */
 #include "core/record/words.h"
 
+/* A long recording takes several blocks at once, and leaves at most a ninth of its words unused. */
+enum {
+    USED_WORDS_PER_BLOCK_AHEAD = 8 * FMK_LARGE_BLOCK_WORDS,
+    MAX_BLOCKS_AHEAD = 7,
+};
+
 static fmk_link *link_of_block(void *owner, uint32_t block)
 {
     fmk_words *words = owner;
@@ -22,35 +28,50 @@ static fmk_word_range range_of(uint32_t block)
     return (fmk_word_range){first, first + FMK_LARGE_BLOCK_WORDS};
 }
 
-static uint32_t take_block(fmk_words *words, bool wants_small)
+FMK_INLINE fmk_run take_blocks(fmk_words *words, bool wants_small, uint32_t most)
 {
     fmk_block_pool *pool = wants_small ? &words->small_blocks : &words->large_blocks;
     const uint32_t first = wants_small ? 1 : FMK_SMALL_BLOCK_COUNT;
     const uint32_t count = wants_small ? FMK_SMALL_BLOCK_COUNT - 1 : FMK_LARGE_BLOCK_COUNT;
-    uint32_t block = fmk_stack_pop(&pool->free, link_of_block, words);
-    if (!block && atomic_load_explicit(&pool->fresh, memory_order_relaxed) < count) {
+    fmk_run run = fmk_stack_pop_run(&pool->free, most, link_of_block, words);
+    if (!run.count && atomic_load_explicit(&pool->fresh, memory_order_relaxed) < count) {
         const uint32_t fresh = atomic_fetch_add_explicit(&pool->fresh, 1, memory_order_relaxed);
-        block = fresh < count ? first + fresh : 0;
+        if (fresh < count) {
+            run = (fmk_run){first + fresh, first + fresh, 1};
+        }
     }
-    if (block && !wants_small) {
-        atomic_fetch_add_explicit(&pool->taken, 1, memory_order_relaxed);
+    if (run.count && !wants_small) {
+        atomic_fetch_add_explicit(&pool->taken, run.count, memory_order_relaxed);
     }
-    return block;
+    return run;
 }
 
-fmk_word_range fmk_words_take(fmk_words *words, uint32_t *chain)
+/* For a recording's later blocks, and for its first if the small ones have run out. */
+static FMK_NOINLINE fmk_run take_any_blocks(fmk_words *words, uint32_t used_words)
 {
-    const bool is_first = *chain == 0;
-    uint32_t block = take_block(words, is_first);
-    if (!block) {
-        block = take_block(words, !is_first);
+    const uint32_t ahead =
+        FMK_MIN(used_words / USED_WORDS_PER_BLOCK_AHEAD, (uint32_t)MAX_BLOCKS_AHEAD);
+    const fmk_run run = take_blocks(words, false, 1 + ahead);
+    return run.count ? run : take_blocks(words, true, 1);
+}
+
+fmk_word_range fmk_words_take(fmk_words *words, uint32_t *chain, fmk_run *spare,
+                              uint32_t used_words)
+{
+    if (!spare->count) {
+        if (*chain == 0) {
+            *spare = take_blocks(words, true, 1);
+        }
+        if (!spare->count) {
+            *spare = take_any_blocks(words, used_words);
+        }
+        if (!spare->count) {
+            return (fmk_word_range){0};
+        }
+        fmk_link_set(&words->links[spare->last], *chain);
+        *chain = spare->first;
     }
-    if (!block) {
-        return (fmk_word_range){0};
-    }
-    fmk_link_set(&words->links[block], *chain);
-    *chain = block;
-    return range_of(block);
+    return range_of(fmk_run_shift(spare, link_of_block, words));
 }
 
 void fmk_words_give(fmk_words *words, uint32_t chain)

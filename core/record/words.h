@@ -36,8 +36,10 @@ typedef struct fmk_word_range {
     uint32_t end;
 } fmk_word_range;
 
-/* Adds a block to the chain that `*chain` names. The range is empty if none is left. */
-fmk_word_range fmk_words_take(fmk_words *words, uint32_t *chain);
+/* Gives a recording its next block. `spare` holds those of its chain that it has not used yet. The
+ * range is empty if none is left. */
+fmk_word_range fmk_words_take(fmk_words *words, uint32_t *chain, fmk_run *spare,
+                              uint32_t used_words);
 void fmk_words_give(fmk_words *words, uint32_t chain);
 /* True once start markers should stop, to leave the rest for proof. */
 bool fmk_words_are_scarce(fmk_words *words);

@@ -1,6 +1,8 @@
 /* Scopes, names and the box, through to the report. */
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "core/record/opaque.h"
 #include "tests/core/plain_device.h"
 
 static void every_way_of_naming_gives_the_same_report(void **folder)
@@ -208,6 +210,80 @@ static void a_box_that_overflowed_recovers(void **folder)
     plain_close(&gpu);
 }
 
+static void assert_words_differ(const plain_list *list)
+{
+    bool *seen = calloc(FMK_WORD_COUNT, sizeof *seen);
+    assert_non_null(seen);
+    for (uint32_t i = 0; i < FMK_LENGTH(list->words); i++) {
+        assert_false(seen[list->words.items[i]]);
+        seen[list->words.items[i]] = true;
+    }
+    free(seen);
+}
+
+static void what_a_list_takes_ahead_is_given_back(void **folder)
+{
+    static const uint32_t lengths[] = {20000, 20000, 300, 9000, 700, 20000, 1500};
+    plain_device gpu;
+    plain_open(&gpu, *folder, (fmk_config){0});
+    fmk_box *box = &gpu.core->recorder->box;
+    plain_list list = {0};
+    int32_t free_pages = 0;
+    for (size_t i = 0; i < FMK_COUNT(lengths); i++) {
+        plain_begin(&gpu, &list);
+        for (uint32_t work = 0; work < lengths[i]; work++) {
+            plain_work(&list, work);
+        }
+        if (i % 3 != 0 || i == 0) { /* the others are abandoned */
+            fmk_list_close(&list.core);
+        }
+        assert_words_differ(&list);
+        assert_int_equal(fmk_list_marker_count(&list.core), FMK_LENGTH(list.words));
+        fmk_list_reset(&list.core);
+        free_pages = i == 0 ? atomic_load(&box->free_page_count) : free_pages;
+        assert_int_equal(atomic_load(&box->free_page_count), free_pages);
+        assert_int_equal(atomic_load(&gpu.core->words.large_blocks.taken), 0);
+    }
+    plain_free(&list);
+    plain_close(&gpu);
+}
+
+static uint32_t quick_labels;
+
+static void mark_label(fmk_list *list, const uint32_t *record)
+{
+    if (!fmk_opaque_quick_label(list)) {
+        fmk_opaque_label(list, record);
+        return;
+    }
+    quick_labels++;
+    assert_non_null(list->limit);
+    const size_t words_left = (FMK_PAGE_BYTES - (uintptr_t)list->cursor % FMK_PAGE_BYTES) %
+                              FMK_PAGE_BYTES / sizeof(uint32_t);
+    assert_true(words_left >= 2); /* which closing the list may need */
+}
+
+static void quick_labels_stay_inside_their_chunks_as_the_box_fills(void **folder)
+{
+    plain_device gpu;
+    plain_open(&gpu, *folder, (fmk_config){.box_limit_mib = 4});
+    gpu.core->plan.cheap_starts = true;
+    plain_list list = {0};
+    plain_begin(&gpu, &list);
+    fmk_opaque_open(&list.core, 1, &(fmk_opaque_options){.on_label = mark_label});
+    char name[200];
+    memset(name, 'n', sizeof name);
+    for (uint32_t i = 0; i < 30000; i++) {
+        fmk_begin_n(&list.core, name, i * 7 % sizeof name);
+        fmk_end(&list.core);
+    }
+    assert_true(quick_labels > 10000);
+    assert_null(list.core.chunk_end);
+    fmk_opaque_close(&list.core);
+    plain_free(&list);
+    plain_close(&gpu);
+}
+
 typedef struct recorder_thread {
     plain_device *gpu;
     uint32_t number;
@@ -274,6 +350,8 @@ int main(void)
         TEST_IN_FOLDER(unbalanced_scopes_are_survived_and_noted),
         TEST_IN_FOLDER(a_full_box_drops_arguments_then_commands_and_says_so),
         TEST_IN_FOLDER(a_box_that_overflowed_recovers),
+        TEST_IN_FOLDER(what_a_list_takes_ahead_is_given_back),
+        TEST_IN_FOLDER(quick_labels_stay_inside_their_chunks_as_the_box_fills),
         TEST_IN_FOLDER(threads_share_the_box_and_its_size_stays_flat),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -22,7 +22,7 @@ PROGRAMS = [
         --vulkan-device={device} --frames=60 av://lavfi:testsrc2=s=320x240""",
         {},
     ),
-    ("glmark2 -s 320x240 -b build:nframes=60 -b shadow:nframes=30", ZINK),
+    ("glmark2 --reuse-context -s 320x240 -b build:nframes=60 -b shadow:nframes=30", ZINK),
 ]
 
 
