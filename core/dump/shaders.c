@@ -76,5 +76,5 @@ const char *fmk_shader_stage_name(fmk_shader_stage stage)
         [FMK_SHADER_INTERSECTION] = "intersection",
         [FMK_SHADER_CALLABLE] = "callable",
     };
-    return names[stage];
+    return names[(size_t)stage < FMK_COUNT(names) ? stage : FMK_SHADER_UNKNOWN];
 }

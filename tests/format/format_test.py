@@ -149,6 +149,11 @@ class Growth(ToolTest):
                 report["notes"].remove("A newer Faultmark can read 1 more section of this dump.")
                 self.assertEqual(report, self.report_json(path, "--all"))
 
+    def test_a_new_stage_is_unknown(self):
+        content = dumps.dump(dumps.findings(dumps.site_row(b"new.glsl", stage=1 << 30)))
+        (self.folder / "grown.fmk").write_bytes(content)
+        self.assertEqual(self.report_json("grown.fmk")["shader_checks"]["caught"]["stage"], "unknown")
+
 
 if __name__ == "__main__":
     unittest.main()

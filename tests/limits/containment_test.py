@@ -62,11 +62,10 @@ class Containment(ToolTest):
             object_row(MODULE, 2, name, name, NO_DEVICE),
             object_row(PIPELINE, 1, name, shader),
         ]
-        store_on_line_one = struct.pack("<6IQ16xQQ3I4x", 2, 1, 0, 0, 2, 4, 0x1000, 1, 1, 6, 0, 1)
         said = findings(
             finding_row(DESCRIPTION, name),
             finding_row(VENDOR_BINARY, name),
-            finding_row(SHADER_SITE, store_on_line_one + (name + b"\0") * 2) * has_site,
+            site_row(name) * has_site,
         )
         content = dump(queue(), recording(1, scoped), objects(*rows), said)
         (self.folder / "dump.fmk").write_bytes(content)

@@ -120,6 +120,13 @@ def ranges_at_one_address():
     return run_often(pushes, 1000, buffers(200_000, BASE, 0), findings(FAULT))
 
 
+def many_checked_shaders():
+    pipeline = object_row(PIPELINE, 1, data=struct.pack("<QBB2x", 1, 6, 0) * 341)
+    checked = object_row(CHECKED_SHADER, data=bytes(40)) * 60_000
+    named = objects(pipeline, checked, object_row(FACT, 0, b"shader_checks", b"fault"))
+    return run_often(record(BIND, 1, [1, 0]) + repeated(ACTION, 256), 1, named)
+
+
 def long_abort_messages():
     return dump(findings(finding_row(ABORT, b"a" * 6 * MEGA + bytes(100)) * 4))
 
@@ -132,6 +139,7 @@ CROWDED = [
     numbered_scopes,
     many_texts,
     ranges_at_one_address,
+    many_checked_shaders,
     long_abort_messages,
 ]
 

@@ -7,7 +7,7 @@ import xxhash
 ACTION, BIND, PUSH, SCOPE_BEGIN, MARK, SCOPE_END, BARRIER = range(7)
 CALL, EVENT_WAIT, STACK, MARKER_DONE = 9, 12, 18, 30
 NAME, OPERATION, FACT, ANNOTATION, NOTE = range(1, 6)
-MODULE, LIST, PIPELINE, SEMAPHORE, EVENT, BUFFER = 11, 17, 18, 21, 22, 23
+MODULE, CHECKED_SHADER, LIST, PIPELINE, SEMAPHORE, EVENT, BUFFER = 11, 15, 17, 18, 21, 22, 23
 ADDRESS, DESCRIPTION, VENDOR_BINARY, ABORT, SHADER_SITE = 2, 4, 18, 19, 48
 DRED_LIST, DRED_NAME, DRED_CONTEXT, DRED_ALLOCATION = range(33, 37)
 EXECUTE, WAIT, SIGNAL = range(3)
@@ -75,6 +75,12 @@ def objects(*rows):
 
 def finding_row(kind, text=b"", detail=0, value=0, extra=0):
     return struct.pack("<HHIQQI4x", kind, 0, detail, value, extra, len(text)) + text
+
+
+def site_row(name, stage=6):
+    """A shader check caught a store on line 1 of that file, in a function of the same name."""
+    site = struct.pack("<6IQ16xQQ3I4x", 2, 1, 0, 0, 2, 4, 0x1000, 1, 1, stage, 0, 1)
+    return finding_row(SHADER_SITE, site + (name + b"\0") * 2)
 
 
 def findings(*rows):
