@@ -273,7 +273,7 @@ static void quick_labels_stay_inside_their_chunks_as_the_box_fills(void **folder
     fmk_opaque_open(&list.core, 1, &(fmk_opaque_options){.on_label = mark_label});
     char name[200];
     memset(name, 'n', sizeof name);
-    for (uint32_t i = 0; i < 30000; i++) {
+    for (size_t i = 0; i < 30000; i++) {
         fmk_begin_n(&list.core, name, i * 7 % sizeof name);
         fmk_end(&list.core);
     }

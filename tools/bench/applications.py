@@ -7,7 +7,7 @@ import subprocess
 from programs import Case, Failure, measure, need_tool
 
 RUNS = 3
-ZINK = {"LIBGL_ALWAYS_SOFTWARE": "1", "MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink"}
+ZINK = dict(LIBGL_ALWAYS_SOFTWARE="1", MESA_LOADER_DRIVER_OVERRIDE="zink", GALLIUM_DRIVER="zink")
 PROGRAMS = [
     ("vkcube --c 300", {}),
     (

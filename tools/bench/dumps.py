@@ -8,6 +8,7 @@ from pathlib import Path
 from programs import Case, Failure, Usage, measure, run
 
 RUNS = 5
+REPORTS = [("text", [], 50), ("JSON", ["--json"], 50), ("HTML", ["--html"], None)]
 OLD_FRAMES = 2000
 DISTINCT_DUMPS = 500
 TINY_DRAWS, ORDINARY_DRAWS = 20, 3000
@@ -35,7 +36,7 @@ def dump(bench, table):
     table.row("ms to dump 100,000 commands in flight, to the sync", [before_sync_ms], most=10)
     table.row("  with the sync and the summary", [whole_ms])
     table.row("  MB", [Path(path).stat().st_size / 1e6], most=2)
-    for title, options, most in (("text", [], 50), ("JSON", ["--json"], 50), ("HTML", ["--html"], None)):
+    for title, options, most in REPORTS:
         usage = median_usage(bench, "report", *options, path)
         cpu = f"{usage.cpu_seconds * 1000:.0f} of CPU"
         table.row(f"  ms to report it as {title}", [usage.seconds * 1000], most=most, note=cpu)

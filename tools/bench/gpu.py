@@ -62,7 +62,9 @@ def print_ratios(table, columns, targets):
 
 
 def print_recording(bench, table, eight_threads):
-    one_thread = [compare(bench, layer, "--threads 1 engine")[0]["engine"] for layer in bench.layers]
+    one_thread = [
+        compare(bench, layer, "--threads 1 engine")[0]["engine"] for layer in bench.layers
+    ]
     added_ns = [result.added_recording_ns for result in one_thread]
     table.row("ns of recording per draw, engine frame on one thread", added_ns, most=25)
     plain = one_thread[0].plain_recording_ns / eight_threads[0].plain_recording_ns

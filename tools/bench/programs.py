@@ -1,4 +1,4 @@
-"""Starts the benchmark programs, each on its driver and through its door, and reads their output."""
+"""Starts the benchmark programs, each on its driver, and reads their output."""
 
 import os
 import re
@@ -115,7 +115,7 @@ class Bench:
         return command + (["--layer", layer.name] if layer else [])
 
     def environment(self, driver="markers", layer=None, **more):
-        """Has none of the user's settings for us or for layers, and keeps files out of their home."""
+        """Has none of the user's settings for layers, and keeps files out of their home."""
         left_out = ("FAULTMARK_", "FMK_", "VK_INSTANCE_", "VK_LOADER_", "XDG_STATE", "XDG_CACHE")
         variables = {key: text for key, text in os.environ.items() if not key.startswith(left_out)}
         variables.update(HOME=str(self.home), CDL_OUTPUT_PATH=str(self.home), NODEVICE_SELECT="1")

@@ -21,7 +21,7 @@ from programs import Bench, Failure, Layer, find_our_layer
 from table import Table
 
 SECTIONS = {
-    "hooks": (counts.hooks, "instructions of the layer and of fmk_vk_intercept (valgrind, lavapipe)"),
+    "hooks": (counts.hooks, "instructions of the layer and fmk_vk_intercept (valgrind, lavapipe)"),
     "scopes": (counts.scopes, "instructions of the explicit calls on both APIs (valgrind)"),
     "workloads": (counts.workloads, "instructions of frames, pipelines and binds (valgrind)"),
     "recording": (times.recording, "time to record, submit, create pipelines and bind resources"),
@@ -70,7 +70,7 @@ def parse_arguments():
     parser.add_argument(
         "--check",
         action="store_true",
-        help=f"fail if a target is missed; the default sections are {' and '.join(CHECKED_SECTIONS)}",
+        help=f"fail if a target is missed; by default it runs {' and '.join(CHECKED_SECTIONS)}",
     )
     parser.add_argument(
         "--scale",

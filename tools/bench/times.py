@@ -1,4 +1,4 @@
-"""Sections that time the CPU's side. They use the do-nothing driver, unless a row says otherwise."""
+"""Sections that time the CPU's side. Unless a row says so, on the do-nothing driver."""
 
 import functools
 import os
@@ -63,7 +63,8 @@ def start_up(bench, table):
 
 def footprint(bench, table):
     memory_kib = added(bench, Case(f"{ENGINE} --frames 300"), "final_memory_kib", runs=1)
-    table.row("MiB of memory with the whole box, engine frame", [kib / 1024 for kib in memory_kib], most=8)
+    memory_mib = [kib / 1024 for kib in memory_kib]
+    table.row("MiB of memory with the whole box, engine frame", memory_mib, most=8)
     idle = added(bench, Case(f"{ENGINE} --idle"), "idle_us_per_s", runs=1)
     table.row("Microseconds of CPU per idle second", idle, most=100)
 
