@@ -67,7 +67,9 @@ endif()
 
 # A shared object that we ship. It holds only what its exports reach, and needs only libc.
 function(fmk_shared_object target)
-    if(NOT WIN32)
+    if(MINGW)
+        target_link_options(${target} PRIVATE LINKER:--gc-sections)
+    elseif(NOT WIN32)
         target_link_options(${target} PRIVATE LINKER:--gc-sections LINKER:-Bsymbolic
             $<$<C_COMPILER_ID:GNU>:-static-libgcc>
             $<$<BOOL:${FAULTMARK_PACK_RELOCATIONS}>:LINKER:-z,pack-relative-relocs>

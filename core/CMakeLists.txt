@@ -34,6 +34,7 @@ add_library(fmk_report STATIC
     dump/shaders.c
     dump/writer.c
     report/api.c
+    report/api_text.c
     report/callers.c
     report/cause.c
     report/checks.c

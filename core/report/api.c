@@ -6,20 +6,7 @@
 #include "core/dump/reader.h"
 #include "core/report/text.h"
 
-enum {
-    ALL_FLAGS = FMK_REPORT_COLOR | FMK_REPORT_ALL
-};
-
 static const fmk_line out_of_memory = {"out of memory"};
-
-struct fmk_report {
-    bool open;
-    fmk_line problem;
-    fmk_incident incident;
-    fmk_verdict verdict;
-    fmk_buffer summary;
-    fmk_buffer texts[ALL_FLAGS + 1]; /* by flags, each made when it is first asked for */
-};
 
 static fmk_result start(const void *source, fmk_report **report)
 {
@@ -111,22 +98,4 @@ const char *fmk_report_cause(const fmk_report *report)
 const char *fmk_report_signature(const fmk_report *report)
 {
     return fmk_report_verdict(report) ? report->verdict.signature : "";
-}
-
-const char *fmk_report_text(fmk_report *report, uint32_t flags)
-{
-    if (!fmk_report_verdict(report) || flags > ALL_FLAGS) {
-        return "";
-    }
-    fmk_buffer *text = &report->texts[flags];
-    if (!text->bytes) {
-        const fmk_text_options options = {.color = (flags & FMK_REPORT_COLOR) != 0,
-                                          .all = (flags & FMK_REPORT_ALL) != 0};
-        fmk_text_report(&report->verdict, &options, text);
-    }
-    if (text->failed) {
-        fmk_buffer_free(text);
-        return "";
-    }
-    return (const char *)text->bytes;
 }

@@ -5,6 +5,19 @@
 #include "core/report/verdict.h"
 #include "faultmark/report.h"
 
+enum {
+    FMK_REPORT_FLAGS = FMK_REPORT_COLOR | FMK_REPORT_ALL
+};
+
+struct fmk_report {
+    bool open;
+    fmk_line problem;
+    fmk_incident incident;
+    fmk_verdict verdict;
+    fmk_buffer summary;
+    fmk_buffer texts[FMK_REPORT_FLAGS + 1]; /* by flags, each made when it is first asked for */
+};
+
 /* Null if opening failed. */
 const fmk_verdict *fmk_report_verdict(const fmk_report *report);
 
