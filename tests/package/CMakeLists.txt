@@ -1,6 +1,14 @@
-# What we ship, as its users get it. The suites pack this build instead of making another, so it
-# must be one that could be shipped.
+# What we ship, as its users get it.
 
+if(NOT WIN32)
+    add_executable(disabled_test disabled.c)
+    fmk_target(disabled_test)
+    target_compile_definitions(disabled_test PRIVATE FMK_DISABLE)
+    target_link_libraries(disabled_test PRIVATE fmk_vulkan_headers fmk_directx_headers)
+    add_test(NAME disabled_test COMMAND disabled_test)
+endif()
+
+# The other suites pack this build instead of making another, so it must be one that could be shipped.
 if(FAULTMARK_SANITIZER OR NOT CMAKE_BUILD_TYPE MATCHES "Rel")
     return()
 endif()

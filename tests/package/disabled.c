@@ -127,6 +127,7 @@ static void use_direct3d(ID3D12Device *device, ID3D12PipelineState *pipeline)
     fmk_d3d12_pipeline(list, pipeline);
     fmk_d3d12_begin_pass(list, 0);
     fmk_d3d12_end_pass(list);
+    EXPECT(!list);
 
     fmk_d3d12_execute_bundle(&commands, &commands);
     EXPECT(fmk_d3d12_check(gpu, fmk_d3d12_close(gpu, &commands), costly_name()) == S_FALSE);
