@@ -3,7 +3,7 @@
 #   fmk_header_libraries     xxHash (inline), uthash and SPIRV-Headers
 #   fmk_vulkan_headers       from FAULTMARK_VULKAN_INCLUDE_DIR
 #   fmk_directx_headers      from FAULTMARK_DIRECTX_INCLUDE_DIR; for Windows, tests and benchmarks
-#   fmk_jansson              for the tools and the tests
+#   fmk_jansson              for the tools
 #   fmk_cmocka               for the tests
 
 option(FAULTMARK_LATEST_HEADERS "Get the newest Vulkan and DirectX headers, and use them" OFF)
@@ -86,7 +86,7 @@ if(WIN32 OR FAULTMARK_TESTS OR FAULTMARK_PROGRAMS)
     endif()
 endif()
 
-if(FAULTMARK_TOOLS OR FAULTMARK_TESTS)
+if(FAULTMARK_TOOLS)
     fmk_find_library(fmk_jansson jansson jansson.h)
 endif()
 if(FAULTMARK_TESTS)

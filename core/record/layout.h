@@ -5,6 +5,8 @@
 #ifndef FMK_CORE_RECORD_LAYOUT_H
 #define FMK_CORE_RECORD_LAYOUT_H
 
+#include <stddef.h>
+
 #include "core/dump/format.h"
 #include "core/record/stack.h"
 
@@ -126,6 +128,9 @@ typedef struct fmk_boxed_range {
 } fmk_boxed_range;
 
 static_assert(sizeof(fmk_boxed_range) == FMK_TINY_BYTES, "box layout");
+/* A 32-bit game and a 64-bit launcher share their boxes. */
+static_assert(sizeof(fmk_boxed_device) == 80 && offsetof(fmk_box_header, devices) == 152,
+              "box layout");
 static_assert(sizeof(fmk_box_header) <= FMK_PAGE_BYTES, "the header is the first page");
 static_assert(sizeof(fmk_boxed_queue) <= FMK_TINY_BYTES, "box layout");
 static_assert(sizeof(fmk_boxed_entry) == FMK_TINY_BYTES, "box layout");

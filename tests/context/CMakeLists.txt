@@ -30,7 +30,8 @@ if(NOT WIN32)
     fmk_add_test(aftermath_test SOURCES aftermath_test.c LIBRARIES fmk_vk fmk_sim fmk_d3d12_engine
                  LABELS threads)
     add_dependencies(aftermath_test aftermath_stand_in)
-    fmk_add_test(debug_layer_test SOURCES debug_layer_test.c LIBRARIES fmk_d3d12_engine)
+    fmk_add_test(debug_layer_test SOURCES debug_layer_test.c LIBRARIES fmk_d3d12_engine
+                 LABELS threads)
 elseif(CMAKE_CROSSCOMPILING AND FAULTMARK_TOOLS)
     set_target_properties(aftermath_stand_in PROPERTIES PREFIX "")
     add_executable(demo_with_build_id ${PROJECT_SOURCE_DIR}/tools/demo_d3d12/main.c)

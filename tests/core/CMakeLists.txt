@@ -1,8 +1,12 @@
 # Suites for core/.
 
+if(CMAKE_CROSSCOMPILING_EMULATOR MATCHES "^qemu")
+    add_compile_definitions(QEMU_PROGRAM="${CMAKE_CROSSCOMPILING_EMULATOR}")
+endif()
+
 fmk_add_test(os_test SOURCES os_test.c LIBRARIES fmk_os LABELS core threads)
 if(NOT WIN32)
-    fmk_add_test(os_posix_test SOURCES os_posix_test.c LIBRARIES fmk_os LABELS core)
+    fmk_add_test(os_posix_test SOURCES os_posix_test.c LIBRARIES fmk_os LABELS core threads)
 endif()
 
 add_library(fmk_plain_device STATIC plain_device.c)
@@ -16,12 +20,13 @@ fmk_add_test(runtime_test SOURCES runtime_test.c LIBRARIES fmk_plain_device LABE
 if(NOT WIN32)
     add_library(fmk_busy STATIC busy.c)
     fmk_target(fmk_busy)
-    target_link_libraries(fmk_busy PUBLIC fmk_plain_device fmk_header_libraries)
+    target_link_libraries(fmk_busy PUBLIC fmk_core fmk_header_libraries)
 
     fmk_add_test(bounds_test SOURCES bounds_test.c LIBRARIES fmk_plain_device LABELS core)
-    fmk_add_test(exit_test SOURCES exit_test.c LIBRARIES fmk_busy LABELS core threads)
-    fmk_add_test(kill_test SOURCES kill_test.c LIBRARIES fmk_busy LABELS core threads
-                 ARGS $<IF:${slow_build},40,300>)
+    fmk_add_test(exit_test SOURCES exit_test.c LIBRARIES fmk_busy fmk_plain_device
+                 LABELS core threads)
+    fmk_add_test(kill_test SOURCES kill_test.c LIBRARIES fmk_busy fmk_plain_device
+                 LABELS core threads ARGS $<IF:${slow_build},40,300>)
     # Its children exit mid-work.
     set_tests_properties(exit_test PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 endif()

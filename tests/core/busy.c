@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/record/placement.h"
 #include "tests/sim/random.h"
@@ -104,12 +105,16 @@ static void work(void *user)
             record(self, list, submission);
         }
         if (!submit(self, list, submission)) {
-            return;
+            break;
         }
         execute(self, &self->lists[(submission + 1) % LISTS]);
         if (sim_below(&self->dice, 32) == 0) {
             fmk_os_pause();
         }
+    }
+    /* Nobody joins it, which ThreadSanitizer holds against a thread that has ended. */
+    for (;;) {
+        pause();
     }
 }
 

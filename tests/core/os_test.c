@@ -59,10 +59,14 @@ static void set_variable(const char *name, const char *value)
 
 static int start_and_wait(const char *role)
 {
-    char *arguments[] = {"os_test", (char *)role, NULL};
+#ifdef QEMU_PROGRAM /* the kernel cannot start this program by itself */
+    char *arguments[] = {QEMU_PROGRAM, (char *)own_program, (char *)role, NULL};
+#else
+    char *arguments[] = {(char *)own_program, (char *)role, NULL};
+#endif
     pid_t child = 0;
     int status = 0;
-    assert_int_equal(posix_spawn(&child, own_program, NULL, NULL, arguments, environ), 0);
+    assert_int_equal(posix_spawnp(&child, arguments[0], NULL, NULL, arguments, environ), 0);
     assert_int_equal(waitpid(child, &status, 0), child);
     return WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL ? CHILD_KILLED : WEXITSTATUS(status);
 }
