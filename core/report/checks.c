@@ -60,7 +60,8 @@ static bool runs(const fmk_verdict *verdict, const fmk_command *command, const f
         &verdict->lanes.items[verdict->executions.items[command->execution].lane];
     fmk_shader_walk walk = {.verdict = verdict, .command = command};
     for (fmk_shader shader; fmk_command_next_shader(&walk, &shader);) {
-        if (shader.hash == found->site.row.hash && shader.stage == found->site.row.stage) {
+        if (shader.hash == found->site.row.hash &&
+            (uint32_t)shader.stage == found->site.row.stage) {
             return lane->queue->state.device == found->device;
         }
     }
@@ -245,7 +246,7 @@ static bool find_checked(const fmk_verdict *verdict, const fmk_shader *shader,
         fmk_incident_objects_of(verdict->incident, FMK_OBJECT_CHECKED_SHADER, &count);
     for (uint32_t i = 0; i < count; i++) {
         if (read_checked(verdict, &objects[i], row) && row->hash == shader->hash &&
-            row->stage == shader->stage) {
+            row->stage == (uint32_t)shader->stage) {
             return true;
         }
     }
