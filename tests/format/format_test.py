@@ -37,7 +37,8 @@ class Fixtures(ToolTest):
         self.assertEqual((suspect["command"], suspect["scopes"]), (command, CULL_TILES))
         self.assertEqual(suspect["pipeline"]["name"], "cull_tiles")
         self.assertEqual([shader["stage"] for shader in suspect["shaders"]], ["compute"])
-        self.assertEqual((fault["diagnosis"], fault["resources"][0]["name"]), (diagnosis, "TileLists"))
+        self.assertEqual(fault["diagnosis"], diagnosis)
+        self.assertEqual(fault["resources"][0]["name"], "TileLists")
 
     def test_vulkan(self):
         report = self.whole_report(VULKAN)
@@ -152,7 +153,8 @@ class Growth(ToolTest):
     def test_a_new_stage_is_unknown(self):
         content = dumps.dump(dumps.findings(dumps.site_row(b"new.glsl", stage=1 << 30)))
         (self.folder / "grown.fmk").write_bytes(content)
-        self.assertEqual(self.report_json("grown.fmk")["shader_checks"]["caught"]["stage"], "unknown")
+        caught = self.report_json("grown.fmk")["shader_checks"]["caught"]
+        self.assertEqual(caught["stage"], "unknown")
 
 
 if __name__ == "__main__":

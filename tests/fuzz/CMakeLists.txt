@@ -2,7 +2,7 @@
 
 add_executable(write_fuzz_seeds write_seeds.c)
 fmk_target(write_fuzz_seeds)
-target_link_libraries(write_fuzz_seeds PRIVATE fmk_vk_harness)
+target_link_libraries(write_fuzz_seeds PRIVATE fmk_spirv_fixture fmk_vk_harness)
 
 add_library(fmk_fuzz_command STATIC command.c)
 fmk_target(fmk_fuzz_command)

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
-SEEDED_RUNS = {"box": 60, "dump": 600, "log": 500, "spirv": 4000}
+SEEDED_RUNS = {"box": 100, "dump": 1000, "log": 1000, "spirv": 5000}
 MAX_BYTES = {"box": 1 << 17, "dump": 1 << 15, "log": 1 << 13, "spirv": 1 << 14}
 
 
