@@ -25,6 +25,7 @@ typedef struct worker {
     fmk_queue *queue;
     busy_queue_truth *truth;
     sim_random dice;
+    bool rests; /* or else a kill always finds it at work */
     busy_list lists[LISTS];
 } worker;
 
@@ -108,7 +109,7 @@ static void work(void *user)
             break;
         }
         execute(self, &self->lists[(submission + 1) % LISTS]);
-        if (sim_below(&self->dice, 32) == 0) {
+        if (self->rests && sim_one_in(&self->dice, 32)) {
             fmk_os_pause();
         }
     }
@@ -144,6 +145,7 @@ fmk_device *busy_start(busy_truth *truth, uint64_t seed, fmk_backend hooks)
         self->device = device;
         self->queue = fmk_queue_create(device, i + 1, FMK_QUEUE_COMPUTE);
         self->truth = &truth->queues[i];
+        self->rests = !(seed & 32);
         self->dice.seed = seed * BUSY_QUEUES + i;
         for (uint32_t list = 0; list < LISTS; list++) {
             fmk_list_init(&self->lists[list].core, device);

@@ -11,6 +11,13 @@
 #include "core/base/buffer.h"
 #include "tests/support/process.h"
 
+/* ThreadSanitizer makes each run slow, and a sample meets the same threads. */
+#ifdef __SANITIZE_THREAD__
+#define STRIDE 23
+#else
+#define STRIDE 1
+#endif
+
 static struct {
     failing_kind kind;
     uint32_t first;
@@ -188,12 +195,12 @@ static uint32_t try_once(const failing_scenario *scenario, uint32_t first, uint3
 uint32_t failing_try_each(failing_kind kind, const failing_scenario *scenario)
 {
     plan.kind = kind;
-    uint32_t call = 0;
-    while (try_once(scenario, call, call) > call) {
-        try_once(scenario, call++, UINT32_MAX);
+    uint32_t count = 0;
+    for (uint32_t call = 0; (count = try_once(scenario, call, call)) > call; call += STRIDE) {
+        try_once(scenario, call, UINT32_MAX);
     }
-    assert_true(call > 0);
-    return call;
+    assert_true(count > 0);
+    return count;
 }
 
 int failing_teardown(void **state)

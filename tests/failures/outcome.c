@@ -65,7 +65,7 @@ void outcome_check(const char *folder, bool is_whole)
 void outcome_try_all(const failing_scenario *scenario, failing_kind end)
 {
     static const char *const names[] = {"allocations", "file operations", "driver calls"};
-    for (uint32_t kind = 0; kind < end; kind++) {
+    for (uint32_t kind = 0; kind < end && kind < FMK_COUNT(names); kind++) {
         print_message("%u %s\n", failing_try_each((failing_kind)kind, scenario), names[kind]);
     }
 }
