@@ -18,7 +18,7 @@ add_custom_target(fmk_exempt_libraries DEPENDS ${exempt})
 
 fmk_add_test(failures_test SOURCES d3d12.c failing.c failures_test.c outcome.c vulkan.c
     LIBRARIES ${exempt} fmk_plain_device fmk_vk fmk_d3d12 fmk_directx_headers fmk_header_libraries
-    LABELS threads)
+    LABELS threads ARGS $<IF:${slow_build},7,1>)
 add_dependencies(failures_test fmk_exempt_libraries)
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 target_link_options(failures_test PRIVATE ${wrapped})

@@ -11,12 +11,7 @@
 #include "core/base/buffer.h"
 #include "tests/support/process.h"
 
-/* ThreadSanitizer makes each run slow, and a sample meets the same threads. */
-#ifdef __SANITIZE_THREAD__
-#define STRIDE 23
-#else
-#define STRIDE 1
-#endif
+uint32_t failing_stride = 1;
 
 static struct {
     failing_kind kind;
@@ -196,7 +191,8 @@ uint32_t failing_try_each(failing_kind kind, const failing_scenario *scenario)
 {
     plan.kind = kind;
     uint32_t count = 0;
-    for (uint32_t call = 0; (count = try_once(scenario, call, call)) > call; call += STRIDE) {
+    for (uint32_t call = 0; (count = try_once(scenario, call, call)) > call;
+         call += failing_stride) {
         try_once(scenario, call, UINT32_MAX);
     }
     assert_true(count > 0);

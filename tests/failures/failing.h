@@ -13,6 +13,9 @@ typedef enum failing_kind {
     FAILING_KIND_COUNT,
 } failing_kind;
 
+/* One tries every call, and more only a sample. */
+extern uint32_t failing_stride;
+
 /* Counts a call, and says whether it is to fail. */
 bool failing_now(failing_kind kind);
 

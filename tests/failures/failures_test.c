@@ -1,5 +1,7 @@
 /* Each allocation, file operation and driver call of ours fails in turn. The application goes on,
- * nothing leaks, and no dump is wrong. */
+ * nothing leaks, and no dump is wrong.
+ *
+ *     failures_test [STRIDE] */
 #include "tests/core/plain_device.h"
 #include "tests/failures/outcome.h"
 #include "tests/failures/scenarios.h"
@@ -44,8 +46,9 @@ static void a_failed_recovery_leaves_the_incident_to_the_next(void **folder)
     outcome_try_all(&scenario, FAILING_DRIVER);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    failing_stride = argc > 1 ? FMK_MAX((uint32_t)strtoul(argv[1], NULL, 10), 1u) : 1;
     /* Each dump is synced, which on a disk would take most of the time. */
     setenv("TMPDIR", "/dev/shm", 1);
     const struct CMUnitTest tests[] = {
