@@ -65,6 +65,7 @@ void fmk_checks_add_buffer(fmk_device *device, uint64_t buffer, uint64_t memory,
 
 static void remove_buffer(fmk_checks *checks, fmk_live_buffer *buffer)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the table is freed only with its last item. */
     HASH_DELETE(hh, checks->buffers, buffer);
     free(buffer);
     checks->ranges_are_stale = true;

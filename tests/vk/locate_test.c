@@ -139,6 +139,7 @@ static load size_slow_command(scene *self, work_kind kind)
 {
     const bool is_cpu = self->app.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     load work = {.steps = 900, .width = 1};
+    /* NOLINTNEXTLINE(misc-redundant-expression) */
     while (time_ms(self, kind, work) < SLOW_MS || time_ms(self, kind, work) < SLOW_MS) {
         if (is_cpu && work.steps * 2 > MAX_STEPS_ON_A_CPU) {
             work.width *= 2;
