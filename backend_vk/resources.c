@@ -145,7 +145,8 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateBuffer(VkDevice device,
             !fmk_vk_state_of(owner, FMK_OBJECT_BUFFER, FMK_VK_HANDLE(*pBuffer)).kind) {
             fmk_checks_distrust(owner->core, "a buffer did not fit in the box");
         }
-        if (has_address && (pCreateInfo->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT)) {
+        if (has_address && owner->core &&
+            (pCreateInfo->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT)) {
             place_buffer(owner, *pBuffer, VK_NULL_HANDLE, FMK_RANGE_SPARSE);
         }
     }
