@@ -38,6 +38,7 @@ add_library(fmk_vk STATIC
     splits.c
     stages.c
     state.c
+    strangers.c
     submit.c
     sync_objects.c)
 fmk_library(fmk_vk vk)

@@ -13,6 +13,7 @@
 #include "backend_vk/resources.h"
 #include "backend_vk/shaders.h"
 #include "backend_vk/splits.h"
+#include "backend_vk/strangers.h"
 #include "core/record/focus.h"
 
 /* VK_DEVICE_QUEUE_CREATE_INTERNALLY_SYNCHRONIZED_BIT_KHR, which older headers lack. */
@@ -40,6 +41,12 @@ static const fmk_backend backend = {
     .query_fault = fmk_vk_query_fault,
     .read_checkpoints = fmk_vk_read_checkpoints,
 };
+
+fmk_vk_device *fmk_vk_device_of(const void *handle)
+{
+    fmk_vk_device *device = fmk_vk_find(fmk_vk_dispatch_key(handle));
+    return FMK_UNLIKELY(!device) ? fmk_vk_stranger() : device;
+}
 
 /* ---- Creation ---- */
 
@@ -224,6 +231,10 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDevice(VkDevice device,
         return;
     }
     fmk_vk_device *state = fmk_vk_device_of(device);
+    if (fmk_vk_is_stranger(state)) {
+        state->next.DestroyDevice(device, pAllocator);
+        return;
+    }
     if (state->core) {
         if (state->core->checks) {
             fmk_device_poll_checks(state->core);

@@ -137,11 +137,8 @@ struct fmk_vk_device {
     fmk_vk_commands stand_in;
 };
 
-/* Takes a device, a queue or a command buffer. */
-static inline fmk_vk_device *fmk_vk_device_of(const void *handle)
-{
-    return fmk_vk_find(fmk_vk_dispatch_key(handle));
-}
+/* Takes a device, a queue or a command buffer. Never null. */
+fmk_vk_device *fmk_vk_device_of(const void *handle);
 
 /* Null if it is unknown or goes unrecorded. */
 fmk_vk_queue *fmk_vk_queue_of(fmk_vk_device *device, VkQueue handle);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "backend_vk/commands.h"
+#include "backend_vk/strangers.h"
 #include "faultmark/vk.h"
 
 static _Atomic(PFN_vkGetInstanceProcAddr) intercepted;
@@ -20,11 +21,18 @@ static const fmk_vk_entry *find_hook(const char *name)
     return entry && entry->hook ? entry : NULL;
 }
 
-static PFN_vkVoidFunction loaded(const fmk_vk_device *device, const fmk_vk_entry *entry)
+static bool is_loaded(const fmk_vk_dispatch *table, const fmk_vk_entry *entry)
 {
     PFN_vkVoidFunction function;
-    memcpy(&function, (const char *)&device->next + entry->slot, sizeof function);
-    return function;
+    memcpy(&function, (const char *)table + entry->slot, sizeof function);
+    return function != NULL;
+}
+
+static void store(fmk_vk_dispatch *table, const fmk_vk_entry *entry, PFN_vkVoidFunction function)
+{
+    if (function) {
+        memcpy((char *)table + entry->slot, &function, sizeof function);
+    }
 }
 
 void fmk_vk_load_dispatch(fmk_vk_device *device, PFN_vkGetDeviceProcAddr next)
@@ -34,18 +42,35 @@ void fmk_vk_load_dispatch(fmk_vk_device *device, PFN_vkGetDeviceProcAddr next)
         const fmk_vk_entry *entry = &fmk_vk_entries[i];
         /* An alias resolves only if its extension is enabled. A core name may resolve although the
          * application's version is too low for it, so the alias wins. */
-        if (entry->slot == FMK_VK_NO_SLOT || (!entry->is_alias && loaded(device, entry))) {
+        if (entry->slot == FMK_VK_NO_SLOT ||
+            (!entry->is_alias && is_loaded(&device->next, entry))) {
             continue;
         }
         PFN_vkVoidFunction function = next(device->handle, entry->name);
         if (!function && !instance->is_layer && strstr(entry->name, "DebugUtils")) {
             function = instance->get_proc_addr(instance->handle, entry->name);
         }
-        if (function) {
-            memcpy((char *)&device->next + entry->slot, &function, sizeof function);
-        }
+        store(&device->next, entry, function);
     }
     device->next.GetDeviceProcAddr = next;
+}
+
+void fmk_vk_add_to_dispatch(fmk_vk_dispatch *table, const fmk_vk_instance *instance)
+{
+    /* An instance answers to every name, so only its version says which one a device will have.
+     * Going backward, a KHR alias comes before a vendor's. */
+    for (size_t i = fmk_vk_entry_count; i-- > 0;) {
+        const fmk_vk_entry *entry = &fmk_vk_entries[i];
+        const bool is_core = VK_API_VERSION_MINOR(instance->api_version) >= entry->core_minor;
+        if (entry->slot != FMK_VK_NO_SLOT && entry->is_alias != is_core &&
+            !is_loaded(table, entry)) {
+            store(table, entry, instance->get_proc_addr(instance->handle, entry->name));
+        }
+    }
+    if (!table->GetDeviceProcAddr) {
+        table->GetDeviceProcAddr = (PFN_vkGetDeviceProcAddr)instance->get_proc_addr(
+            instance->handle, "vkGetDeviceProcAddr");
+    }
 }
 
 /* An application may take a function's presence to mean that it enabled the extension. */
@@ -95,6 +120,9 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL fmk_vk_GetDeviceProcAddr(VkDevice devic
                                                                   const char *pName)
 {
     const fmk_vk_device *state = fmk_vk_device_of(device);
+    if (fmk_vk_is_stranger(state)) {
+        return state->next.GetDeviceProcAddr(device, pName);
+    }
     if (is_hidden(state->instance, pName)) {
         return NULL;
     }

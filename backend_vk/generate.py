@@ -317,9 +317,11 @@ def table_rows(dispatched, hooked):
     for command in dispatched + [c for c in hooked if not is_device_level(c)]:
         hook = f"(PFN_vkVoidFunction)fmk_vk_{command.name}" if command in hooked else "NULL"
         slot = f"SLOT({command.name})" if is_device_level(command) else "FMK_VK_NO_SLOT"
+        core_minor = command.guard[-1] if command.guard.startswith("VK_VERSION_") else 0
         for name in [f"vk{command.name}"] + command.aliases:
             is_alias = "true" if name in command.aliases else "false"
-            rows.append((name, guarded(command, f'{{"{name}", {hook}, {slot}, {is_alias}}},')))
+            row = f'{{"{name}", {hook}, {slot}, {is_alias}, {core_minor}}},'
+            rows.append((name, guarded(command, row)))
     return "\n".join(row for _, row in sorted(rows))
 
 

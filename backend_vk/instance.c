@@ -10,6 +10,7 @@
 #include "backend_vk/loaderless.h"
 #include "backend_vk/reserve.h"
 #include "backend_vk/resources.h"
+#include "backend_vk/strangers.h"
 
 /* Null unless the loader is calling us as a layer. */
 static VkLayerInstanceCreateInfo *find_layer_link(const VkInstanceCreateInfo *info)
@@ -171,6 +172,8 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateInstance(const VkInstanceCreateInfo 
     fmk_vk_create_messenger(instance);
     if (instance->is_layer) {
         fmk_vk_gather_layer_settings(pCreateInfo, &instance->layer_settings);
+    } else {
+        fmk_vk_admit_strangers(instance);
     }
     return result;
 }
@@ -180,6 +183,9 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyInstance(VkInstance instance,
 {
     if (instance) {
         fmk_vk_instance *state = fmk_vk_instance_of(instance);
+        if (!state->is_layer) {
+            fmk_vk_dismiss_strangers(state);
+        }
         fmk_vk_stop_listening(state);
         fmk_vk_unregister(fmk_vk_dispatch_key(instance));
         fmk_vk_destroy_messenger(state);

@@ -30,6 +30,8 @@ typedef struct fmk_vk_instance {
     fmk_vk_binding_reports binding_reports;
     /* fmk_vk_intercept records this instance from above, so the layer must not. */
     _Atomic bool stands_aside;
+    struct fmk_vk_instance *next_intercepted; /* see strangers.c, also for the next */
+    bool serves_strangers;
     fmk_vk_context context;
     fmk_buffer layer_settings;
 

@@ -170,7 +170,7 @@ void fmk_vk_forget_deferred(fmk_vk_device *device)
 VkResult fmk_vk_forward_pipelines(const fmk_vk_pipeline_call *call)
 {
     const fmk_vk_dispatch *next = &call->device->next;
-    VkDevice device = call->device->handle;
+    VkDevice device = call->handle;
     switch (call->type) {
     case VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO:
         return next->CreateComputePipelines(device, call->cache, call->count, call->infos,
@@ -211,6 +211,7 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateGraphicsPipelines(
     VkPipeline *pPipelines)
 {
     const fmk_vk_pipeline_call call = {fmk_vk_device_of(device),
+                                       device,
                                        VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
                                        sizeof *pCreateInfos,
                                        VK_NULL_HANDLE,
@@ -228,6 +229,7 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateComputePipelines(
     VkPipeline *pPipelines)
 {
     const fmk_vk_pipeline_call call = {fmk_vk_device_of(device),
+                                       device,
                                        VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                        sizeof *pCreateInfos,
                                        VK_NULL_HANDLE,
@@ -245,6 +247,7 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRayTracingPipelinesKHR(
     const VkAllocationCallbacks *pAllocator, VkPipeline *pPipelines)
 {
     const fmk_vk_pipeline_call call = {fmk_vk_device_of(device),
+                                       device,
                                        VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR,
                                        sizeof *pCreateInfos,
                                        deferredOperation,
@@ -262,6 +265,7 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRayTracingPipelinesNV(
     VkPipeline *pPipelines)
 {
     const fmk_vk_pipeline_call call = {fmk_vk_device_of(device),
+                                       device,
                                        VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_NV,
                                        sizeof *pCreateInfos,
                                        VK_NULL_HANDLE,

@@ -64,6 +64,15 @@ static bool add_device_coherent_memory(fmk_vk_request *request)
     return features->deviceCoherentMemory;
 }
 
+/* An import that is bound to fail is not tried: after one, NVIDIA's driver fails other allocations
+ * too. A driver that runs on the CPU pins nothing. */
+static bool may_import_box(const fmk_vk_device *device)
+{
+    return device->gpu.import_alignment &&
+           (device->gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ||
+            fmk_os_can_pin(&device->core->recorder->box.file));
+}
+
 static void add_marker_needs(fmk_vk_request *request, fmk_vk_device *device)
 {
     const fmk_settings *settings = fmk_device_settings(device->core);
@@ -78,7 +87,7 @@ static void add_marker_needs(fmk_vk_request *request, fmk_vk_device *device)
                                !fmk_vk_application_enables(request->original, checkpoints) &&
                                fmk_vk_request_extension(request, checkpoints);
     }
-    if (settings->words == FMK_WORDS_AUTO && gpu->import_alignment) {
+    if (settings->words == FMK_WORDS_AUTO && may_import_box(device)) {
         enabled->import =
             (gpu->api_version >= VK_API_VERSION_1_1 ||
              fmk_vk_request_extension(request, VK_KHR_EXTERNAL_MEMORY_EXTENSION_NAME)) &&

@@ -49,6 +49,7 @@ typedef struct fmk_vk_pipeline_parts {
 /* Any of the calls that create pipelines. */
 typedef struct fmk_vk_pipeline_call {
     fmk_vk_device *device;
+    VkDevice handle;
     VkStructureType type; /* of its infos */
     size_t info_bytes;
     VkDeferredOperationKHR operation;

@@ -2102,950 +2102,969 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDispatchIndirect2KHR(
 const fmk_vk_entry fmk_vk_entries[] = {
 #ifdef VK_KHR_swapchain
     {"vkAcquireNextImage2KHR", (PFN_vkVoidFunction)fmk_vk_AcquireNextImage2KHR,
-     SLOT(AcquireNextImage2KHR), false},
+     SLOT(AcquireNextImage2KHR), false, 0},
 #endif
 #ifdef VK_KHR_swapchain
     {"vkAcquireNextImageKHR", (PFN_vkVoidFunction)fmk_vk_AcquireNextImageKHR,
-     SLOT(AcquireNextImageKHR), false},
+     SLOT(AcquireNextImageKHR), false, 0},
 #endif
     {"vkAllocateCommandBuffers", (PFN_vkVoidFunction)fmk_vk_AllocateCommandBuffers,
-     SLOT(AllocateCommandBuffers), false},
+     SLOT(AllocateCommandBuffers), false, 0},
     {"vkAllocateDescriptorSets", (PFN_vkVoidFunction)fmk_vk_AllocateDescriptorSets,
-     SLOT(AllocateDescriptorSets), false},
-    {"vkAllocateMemory", (PFN_vkVoidFunction)fmk_vk_AllocateMemory, SLOT(AllocateMemory), false},
+     SLOT(AllocateDescriptorSets), false, 0},
+    {"vkAllocateMemory", (PFN_vkVoidFunction)fmk_vk_AllocateMemory, SLOT(AllocateMemory), false, 0},
     {"vkBeginCommandBuffer", (PFN_vkVoidFunction)fmk_vk_BeginCommandBuffer,
-     SLOT(BeginCommandBuffer), false},
+     SLOT(BeginCommandBuffer), false, 0},
     {"vkBindBufferMemory", (PFN_vkVoidFunction)fmk_vk_BindBufferMemory, SLOT(BindBufferMemory),
-     false},
+     false, 0},
 #ifdef VK_VERSION_1_1
     {"vkBindBufferMemory2", (PFN_vkVoidFunction)fmk_vk_BindBufferMemory2, SLOT(BindBufferMemory2),
-     false},
+     false, 1},
 #endif
 #ifdef VK_VERSION_1_1
     {"vkBindBufferMemory2KHR", (PFN_vkVoidFunction)fmk_vk_BindBufferMemory2,
-     SLOT(BindBufferMemory2), true},
+     SLOT(BindBufferMemory2), true, 1},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdBeginConditionalRendering2EXT",
      (PFN_vkVoidFunction)fmk_vk_CmdBeginConditionalRendering2EXT,
-     SLOT(CmdBeginConditionalRendering2EXT), false},
+     SLOT(CmdBeginConditionalRendering2EXT), false, 0},
 #endif
 #ifdef VK_EXT_conditional_rendering
     {"vkCmdBeginConditionalRenderingEXT",
      (PFN_vkVoidFunction)fmk_vk_CmdBeginConditionalRenderingEXT,
-     SLOT(CmdBeginConditionalRenderingEXT), false},
+     SLOT(CmdBeginConditionalRenderingEXT), false, 0},
 #endif
 #ifdef VK_EXT_debug_utils
     {"vkCmdBeginDebugUtilsLabelEXT", (PFN_vkVoidFunction)fmk_vk_CmdBeginDebugUtilsLabelEXT,
-     SLOT(CmdBeginDebugUtilsLabelEXT), false},
+     SLOT(CmdBeginDebugUtilsLabelEXT), false, 0},
 #endif
 #ifdef VK_AMD_gpa_interface
     {"vkCmdBeginGpaSampleAMD", (PFN_vkVoidFunction)fmk_vk_CmdBeginGpaSampleAMD,
-     SLOT(CmdBeginGpaSampleAMD), false},
+     SLOT(CmdBeginGpaSampleAMD), false, 0},
 #endif
-    {"vkCmdBeginQuery", (PFN_vkVoidFunction)fmk_vk_CmdBeginQuery, SLOT(CmdBeginQuery), false},
+    {"vkCmdBeginQuery", (PFN_vkVoidFunction)fmk_vk_CmdBeginQuery, SLOT(CmdBeginQuery), false, 0},
 #ifdef VK_EXT_transform_feedback
     {"vkCmdBeginQueryIndexedEXT", (PFN_vkVoidFunction)fmk_vk_CmdBeginQueryIndexedEXT,
-     SLOT(CmdBeginQueryIndexedEXT), false},
+     SLOT(CmdBeginQueryIndexedEXT), false, 0},
 #endif
     {"vkCmdBeginRenderPass", (PFN_vkVoidFunction)fmk_vk_CmdBeginRenderPass,
-     SLOT(CmdBeginRenderPass), false},
+     SLOT(CmdBeginRenderPass), false, 0},
 #ifdef VK_VERSION_1_2
     {"vkCmdBeginRenderPass2", (PFN_vkVoidFunction)fmk_vk_CmdBeginRenderPass2,
-     SLOT(CmdBeginRenderPass2), false},
+     SLOT(CmdBeginRenderPass2), false, 2},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdBeginRenderPass2KHR", (PFN_vkVoidFunction)fmk_vk_CmdBeginRenderPass2,
-     SLOT(CmdBeginRenderPass2), true},
+     SLOT(CmdBeginRenderPass2), true, 2},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdBeginRendering", (PFN_vkVoidFunction)fmk_vk_CmdBeginRendering, SLOT(CmdBeginRendering),
-     false},
+     false, 3},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdBeginRenderingKHR", (PFN_vkVoidFunction)fmk_vk_CmdBeginRendering,
-     SLOT(CmdBeginRendering), true},
+     SLOT(CmdBeginRendering), true, 3},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdBeginTransformFeedback2EXT", (PFN_vkVoidFunction)fmk_vk_CmdBeginTransformFeedback2EXT,
-     SLOT(CmdBeginTransformFeedback2EXT), false},
+     SLOT(CmdBeginTransformFeedback2EXT), false, 0},
 #endif
 #ifdef VK_EXT_transform_feedback
     {"vkCmdBeginTransformFeedbackEXT", (PFN_vkVoidFunction)fmk_vk_CmdBeginTransformFeedbackEXT,
-     SLOT(CmdBeginTransformFeedbackEXT), false},
+     SLOT(CmdBeginTransformFeedbackEXT), false, 0},
 #endif
 #ifdef VK_KHR_video_queue
     {"vkCmdBeginVideoCodingKHR", (PFN_vkVoidFunction)fmk_vk_CmdBeginVideoCodingKHR,
-     SLOT(CmdBeginVideoCodingKHR), false},
+     SLOT(CmdBeginVideoCodingKHR), false, 0},
 #endif
     {"vkCmdBindDescriptorSets", (PFN_vkVoidFunction)fmk_vk_CmdBindDescriptorSets,
-     SLOT(CmdBindDescriptorSets), false},
+     SLOT(CmdBindDescriptorSets), false, 0},
 #ifdef VK_VERSION_1_4
     {"vkCmdBindDescriptorSets2", (PFN_vkVoidFunction)fmk_vk_CmdBindDescriptorSets2,
-     SLOT(CmdBindDescriptorSets2), false},
+     SLOT(CmdBindDescriptorSets2), false, 4},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdBindDescriptorSets2KHR", (PFN_vkVoidFunction)fmk_vk_CmdBindDescriptorSets2,
-     SLOT(CmdBindDescriptorSets2), true},
+     SLOT(CmdBindDescriptorSets2), true, 4},
 #endif
     {"vkCmdBindIndexBuffer", (PFN_vkVoidFunction)fmk_vk_CmdBindIndexBuffer,
-     SLOT(CmdBindIndexBuffer), false},
+     SLOT(CmdBindIndexBuffer), false, 0},
 #ifdef VK_VERSION_1_4
     {"vkCmdBindIndexBuffer2", (PFN_vkVoidFunction)fmk_vk_CmdBindIndexBuffer2,
-     SLOT(CmdBindIndexBuffer2), false},
+     SLOT(CmdBindIndexBuffer2), false, 4},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdBindIndexBuffer2KHR", (PFN_vkVoidFunction)fmk_vk_CmdBindIndexBuffer2,
-     SLOT(CmdBindIndexBuffer2), true},
+     SLOT(CmdBindIndexBuffer2), true, 4},
 #endif
-    {"vkCmdBindPipeline", (PFN_vkVoidFunction)fmk_vk_CmdBindPipeline, SLOT(CmdBindPipeline), false},
+    {"vkCmdBindPipeline", (PFN_vkVoidFunction)fmk_vk_CmdBindPipeline, SLOT(CmdBindPipeline), false,
+     0},
 #ifdef VK_EXT_shader_object
     {"vkCmdBindShadersEXT", (PFN_vkVoidFunction)fmk_vk_CmdBindShadersEXT, SLOT(CmdBindShadersEXT),
-     false},
+     false, 0},
 #endif
     {"vkCmdBindVertexBuffers", (PFN_vkVoidFunction)fmk_vk_CmdBindVertexBuffers,
-     SLOT(CmdBindVertexBuffers), false},
+     SLOT(CmdBindVertexBuffers), false, 0},
 #ifdef VK_VERSION_1_3
     {"vkCmdBindVertexBuffers2", (PFN_vkVoidFunction)fmk_vk_CmdBindVertexBuffers2,
-     SLOT(CmdBindVertexBuffers2), false},
+     SLOT(CmdBindVertexBuffers2), false, 3},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdBindVertexBuffers2EXT", (PFN_vkVoidFunction)fmk_vk_CmdBindVertexBuffers2,
-     SLOT(CmdBindVertexBuffers2), true},
+     SLOT(CmdBindVertexBuffers2), true, 3},
 #endif
-    {"vkCmdBlitImage", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage, SLOT(CmdBlitImage), false},
+    {"vkCmdBlitImage", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage, SLOT(CmdBlitImage), false, 0},
 #ifdef VK_VERSION_1_3
-    {"vkCmdBlitImage2", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage2, SLOT(CmdBlitImage2), false},
+    {"vkCmdBlitImage2", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage2, SLOT(CmdBlitImage2), false, 3},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkCmdBlitImage2KHR", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage2, SLOT(CmdBlitImage2), true},
+    {"vkCmdBlitImage2KHR", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage2, SLOT(CmdBlitImage2), true, 3},
 #endif
 #ifdef VK_NV_ray_tracing
     {"vkCmdBuildAccelerationStructureNV",
      (PFN_vkVoidFunction)fmk_vk_CmdBuildAccelerationStructureNV,
-     SLOT(CmdBuildAccelerationStructureNV), false},
+     SLOT(CmdBuildAccelerationStructureNV), false, 0},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkCmdBuildAccelerationStructuresIndirectKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdBuildAccelerationStructuresIndirectKHR,
-     SLOT(CmdBuildAccelerationStructuresIndirectKHR), false},
+     SLOT(CmdBuildAccelerationStructuresIndirectKHR), false, 0},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkCmdBuildAccelerationStructuresKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdBuildAccelerationStructuresKHR,
-     SLOT(CmdBuildAccelerationStructuresKHR), false},
+     SLOT(CmdBuildAccelerationStructuresKHR), false, 0},
 #endif
 #ifdef VK_NV_cluster_acceleration_structure
     {"vkCmdBuildClusterAccelerationStructureIndirectNV",
      (PFN_vkVoidFunction)fmk_vk_CmdBuildClusterAccelerationStructureIndirectNV,
-     SLOT(CmdBuildClusterAccelerationStructureIndirectNV), false},
+     SLOT(CmdBuildClusterAccelerationStructureIndirectNV), false, 0},
 #endif
 #ifdef VK_EXT_opacity_micromap
     {"vkCmdBuildMicromapsEXT", (PFN_vkVoidFunction)fmk_vk_CmdBuildMicromapsEXT,
-     SLOT(CmdBuildMicromapsEXT), false},
+     SLOT(CmdBuildMicromapsEXT), false, 0},
 #endif
 #ifdef VK_NV_partitioned_acceleration_structure
     {"vkCmdBuildPartitionedAccelerationStructuresNV",
      (PFN_vkVoidFunction)fmk_vk_CmdBuildPartitionedAccelerationStructuresNV,
-     SLOT(CmdBuildPartitionedAccelerationStructuresNV), false},
+     SLOT(CmdBuildPartitionedAccelerationStructuresNV), false, 0},
 #endif
     {"vkCmdClearAttachments", (PFN_vkVoidFunction)fmk_vk_CmdClearAttachments,
-     SLOT(CmdClearAttachments), false},
+     SLOT(CmdClearAttachments), false, 0},
     {"vkCmdClearColorImage", (PFN_vkVoidFunction)fmk_vk_CmdClearColorImage,
-     SLOT(CmdClearColorImage), false},
+     SLOT(CmdClearColorImage), false, 0},
     {"vkCmdClearDepthStencilImage", (PFN_vkVoidFunction)fmk_vk_CmdClearDepthStencilImage,
-     SLOT(CmdClearDepthStencilImage), false},
+     SLOT(CmdClearDepthStencilImage), false, 0},
 #ifdef VK_NV_cooperative_vector
     {"vkCmdConvertCooperativeVectorMatrixNV",
      (PFN_vkVoidFunction)fmk_vk_CmdConvertCooperativeVectorMatrixNV,
-     SLOT(CmdConvertCooperativeVectorMatrixNV), false},
+     SLOT(CmdConvertCooperativeVectorMatrixNV), false, 0},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkCmdCopyAccelerationStructureKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdCopyAccelerationStructureKHR,
-     SLOT(CmdCopyAccelerationStructureKHR), false},
+     SLOT(CmdCopyAccelerationStructureKHR), false, 0},
 #endif
 #ifdef VK_NV_ray_tracing
     {"vkCmdCopyAccelerationStructureNV", (PFN_vkVoidFunction)fmk_vk_CmdCopyAccelerationStructureNV,
-     SLOT(CmdCopyAccelerationStructureNV), false},
+     SLOT(CmdCopyAccelerationStructureNV), false, 0},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkCmdCopyAccelerationStructureToMemoryKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdCopyAccelerationStructureToMemoryKHR,
-     SLOT(CmdCopyAccelerationStructureToMemoryKHR), false},
+     SLOT(CmdCopyAccelerationStructureToMemoryKHR), false, 0},
 #endif
-    {"vkCmdCopyBuffer", (PFN_vkVoidFunction)fmk_vk_CmdCopyBuffer, SLOT(CmdCopyBuffer), false},
+    {"vkCmdCopyBuffer", (PFN_vkVoidFunction)fmk_vk_CmdCopyBuffer, SLOT(CmdCopyBuffer), false, 0},
 #ifdef VK_VERSION_1_3
-    {"vkCmdCopyBuffer2", (PFN_vkVoidFunction)fmk_vk_CmdCopyBuffer2, SLOT(CmdCopyBuffer2), false},
+    {"vkCmdCopyBuffer2", (PFN_vkVoidFunction)fmk_vk_CmdCopyBuffer2, SLOT(CmdCopyBuffer2), false, 3},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkCmdCopyBuffer2KHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyBuffer2, SLOT(CmdCopyBuffer2), true},
+    {"vkCmdCopyBuffer2KHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyBuffer2, SLOT(CmdCopyBuffer2), true,
+     3},
 #endif
     {"vkCmdCopyBufferToImage", (PFN_vkVoidFunction)fmk_vk_CmdCopyBufferToImage,
-     SLOT(CmdCopyBufferToImage), false},
+     SLOT(CmdCopyBufferToImage), false, 0},
 #ifdef VK_VERSION_1_3
     {"vkCmdCopyBufferToImage2", (PFN_vkVoidFunction)fmk_vk_CmdCopyBufferToImage2,
-     SLOT(CmdCopyBufferToImage2), false},
+     SLOT(CmdCopyBufferToImage2), false, 3},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdCopyBufferToImage2KHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyBufferToImage2,
-     SLOT(CmdCopyBufferToImage2), true},
+     SLOT(CmdCopyBufferToImage2), true, 3},
 #endif
-    {"vkCmdCopyImage", (PFN_vkVoidFunction)fmk_vk_CmdCopyImage, SLOT(CmdCopyImage), false},
+    {"vkCmdCopyImage", (PFN_vkVoidFunction)fmk_vk_CmdCopyImage, SLOT(CmdCopyImage), false, 0},
 #ifdef VK_VERSION_1_3
-    {"vkCmdCopyImage2", (PFN_vkVoidFunction)fmk_vk_CmdCopyImage2, SLOT(CmdCopyImage2), false},
+    {"vkCmdCopyImage2", (PFN_vkVoidFunction)fmk_vk_CmdCopyImage2, SLOT(CmdCopyImage2), false, 3},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkCmdCopyImage2KHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyImage2, SLOT(CmdCopyImage2), true},
+    {"vkCmdCopyImage2KHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyImage2, SLOT(CmdCopyImage2), true, 3},
 #endif
     {"vkCmdCopyImageToBuffer", (PFN_vkVoidFunction)fmk_vk_CmdCopyImageToBuffer,
-     SLOT(CmdCopyImageToBuffer), false},
+     SLOT(CmdCopyImageToBuffer), false, 0},
 #ifdef VK_VERSION_1_3
     {"vkCmdCopyImageToBuffer2", (PFN_vkVoidFunction)fmk_vk_CmdCopyImageToBuffer2,
-     SLOT(CmdCopyImageToBuffer2), false},
+     SLOT(CmdCopyImageToBuffer2), false, 3},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdCopyImageToBuffer2KHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyImageToBuffer2,
-     SLOT(CmdCopyImageToBuffer2), true},
+     SLOT(CmdCopyImageToBuffer2), true, 3},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdCopyImageToMemoryKHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyImageToMemoryKHR,
-     SLOT(CmdCopyImageToMemoryKHR), false},
+     SLOT(CmdCopyImageToMemoryKHR), false, 0},
 #endif
 #ifdef VK_KHR_copy_memory_indirect
     {"vkCmdCopyMemoryIndirectKHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryIndirectKHR,
-     SLOT(CmdCopyMemoryIndirectKHR), false},
+     SLOT(CmdCopyMemoryIndirectKHR), false, 0},
 #endif
 #ifdef VK_NV_copy_memory_indirect
     {"vkCmdCopyMemoryIndirectNV", (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryIndirectNV,
-     SLOT(CmdCopyMemoryIndirectNV), false},
+     SLOT(CmdCopyMemoryIndirectNV), false, 0},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdCopyMemoryKHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryKHR, SLOT(CmdCopyMemoryKHR),
-     false},
+     false, 0},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkCmdCopyMemoryToAccelerationStructureKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryToAccelerationStructureKHR,
-     SLOT(CmdCopyMemoryToAccelerationStructureKHR), false},
+     SLOT(CmdCopyMemoryToAccelerationStructureKHR), false, 0},
 #endif
 #ifdef VK_KHR_copy_memory_indirect
     {"vkCmdCopyMemoryToImageIndirectKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryToImageIndirectKHR,
-     SLOT(CmdCopyMemoryToImageIndirectKHR), false},
+     SLOT(CmdCopyMemoryToImageIndirectKHR), false, 0},
 #endif
 #ifdef VK_NV_copy_memory_indirect
     {"vkCmdCopyMemoryToImageIndirectNV", (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryToImageIndirectNV,
-     SLOT(CmdCopyMemoryToImageIndirectNV), false},
+     SLOT(CmdCopyMemoryToImageIndirectNV), false, 0},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdCopyMemoryToImageKHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryToImageKHR,
-     SLOT(CmdCopyMemoryToImageKHR), false},
+     SLOT(CmdCopyMemoryToImageKHR), false, 0},
 #endif
 #ifdef VK_EXT_opacity_micromap
     {"vkCmdCopyMemoryToMicromapEXT", (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryToMicromapEXT,
-     SLOT(CmdCopyMemoryToMicromapEXT), false},
+     SLOT(CmdCopyMemoryToMicromapEXT), false, 0},
 #endif
 #ifdef VK_EXT_opacity_micromap
     {"vkCmdCopyMicromapEXT", (PFN_vkVoidFunction)fmk_vk_CmdCopyMicromapEXT,
-     SLOT(CmdCopyMicromapEXT), false},
+     SLOT(CmdCopyMicromapEXT), false, 0},
 #endif
 #ifdef VK_EXT_opacity_micromap
     {"vkCmdCopyMicromapToMemoryEXT", (PFN_vkVoidFunction)fmk_vk_CmdCopyMicromapToMemoryEXT,
-     SLOT(CmdCopyMicromapToMemoryEXT), false},
+     SLOT(CmdCopyMicromapToMemoryEXT), false, 0},
 #endif
     {"vkCmdCopyQueryPoolResults", (PFN_vkVoidFunction)fmk_vk_CmdCopyQueryPoolResults,
-     SLOT(CmdCopyQueryPoolResults), false},
+     SLOT(CmdCopyQueryPoolResults), false, 0},
 #ifdef VK_KHR_device_address_commands
     {"vkCmdCopyQueryPoolResultsToMemoryKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdCopyQueryPoolResultsToMemoryKHR,
-     SLOT(CmdCopyQueryPoolResultsToMemoryKHR), false},
+     SLOT(CmdCopyQueryPoolResultsToMemoryKHR), false, 0},
 #endif
 #ifdef VK_ARM_tensors
     {"vkCmdCopyTensorARM", (PFN_vkVoidFunction)fmk_vk_CmdCopyTensorARM, SLOT(CmdCopyTensorARM),
-     false},
+     false, 0},
 #endif
 #ifdef VK_NVX_binary_import
     {"vkCmdCuLaunchKernelNVX", (PFN_vkVoidFunction)fmk_vk_CmdCuLaunchKernelNVX,
-     SLOT(CmdCuLaunchKernelNVX), false},
+     SLOT(CmdCuLaunchKernelNVX), false, 0},
 #endif
 #ifdef VK_EXT_debug_marker
     {"vkCmdDebugMarkerBeginEXT", (PFN_vkVoidFunction)fmk_vk_CmdDebugMarkerBeginEXT,
-     SLOT(CmdDebugMarkerBeginEXT), false},
+     SLOT(CmdDebugMarkerBeginEXT), false, 0},
 #endif
 #ifdef VK_EXT_debug_marker
     {"vkCmdDebugMarkerEndEXT", (PFN_vkVoidFunction)fmk_vk_CmdDebugMarkerEndEXT,
-     SLOT(CmdDebugMarkerEndEXT), false},
+     SLOT(CmdDebugMarkerEndEXT), false, 0},
 #endif
 #ifdef VK_EXT_debug_marker
     {"vkCmdDebugMarkerInsertEXT", (PFN_vkVoidFunction)fmk_vk_CmdDebugMarkerInsertEXT,
-     SLOT(CmdDebugMarkerInsertEXT), false},
+     SLOT(CmdDebugMarkerInsertEXT), false, 0},
 #endif
 #ifdef VK_KHR_video_decode_queue
     {"vkCmdDecodeVideoKHR", (PFN_vkVoidFunction)fmk_vk_CmdDecodeVideoKHR, SLOT(CmdDecodeVideoKHR),
-     false},
+     false, 0},
 #endif
 #ifdef VK_EXT_memory_decompression
     {"vkCmdDecompressMemoryEXT", (PFN_vkVoidFunction)fmk_vk_CmdDecompressMemoryEXT,
-     SLOT(CmdDecompressMemoryEXT), false},
+     SLOT(CmdDecompressMemoryEXT), false, 0},
 #endif
 #ifdef VK_EXT_memory_decompression
     {"vkCmdDecompressMemoryIndirectCountEXT",
      (PFN_vkVoidFunction)fmk_vk_CmdDecompressMemoryIndirectCountEXT,
-     SLOT(CmdDecompressMemoryIndirectCountEXT), false},
+     SLOT(CmdDecompressMemoryIndirectCountEXT), false, 0},
 #endif
 #ifdef VK_NV_memory_decompression
     {"vkCmdDecompressMemoryIndirectCountNV",
      (PFN_vkVoidFunction)fmk_vk_CmdDecompressMemoryIndirectCountNV,
-     SLOT(CmdDecompressMemoryIndirectCountNV), false},
+     SLOT(CmdDecompressMemoryIndirectCountNV), false, 0},
 #endif
 #ifdef VK_NV_memory_decompression
     {"vkCmdDecompressMemoryNV", (PFN_vkVoidFunction)fmk_vk_CmdDecompressMemoryNV,
-     SLOT(CmdDecompressMemoryNV), false},
+     SLOT(CmdDecompressMemoryNV), false, 0},
 #endif
-    {"vkCmdDispatch", (PFN_vkVoidFunction)fmk_vk_CmdDispatch, SLOT(CmdDispatch), false},
+    {"vkCmdDispatch", (PFN_vkVoidFunction)fmk_vk_CmdDispatch, SLOT(CmdDispatch), false, 0},
 #ifdef VK_VERSION_1_1
-    {"vkCmdDispatchBase", (PFN_vkVoidFunction)fmk_vk_CmdDispatchBase, SLOT(CmdDispatchBase), false},
+    {"vkCmdDispatchBase", (PFN_vkVoidFunction)fmk_vk_CmdDispatchBase, SLOT(CmdDispatchBase), false,
+     1},
 #endif
 #ifdef VK_VERSION_1_1
     {"vkCmdDispatchBaseKHR", (PFN_vkVoidFunction)fmk_vk_CmdDispatchBase, SLOT(CmdDispatchBase),
-     true},
+     true, 1},
 #endif
 #ifdef VK_ARM_data_graph
     {"vkCmdDispatchDataGraphARM", (PFN_vkVoidFunction)fmk_vk_CmdDispatchDataGraphARM,
-     SLOT(CmdDispatchDataGraphARM), false},
+     SLOT(CmdDispatchDataGraphARM), false, 0},
 #endif
     {"vkCmdDispatchIndirect", (PFN_vkVoidFunction)fmk_vk_CmdDispatchIndirect,
-     SLOT(CmdDispatchIndirect), false},
+     SLOT(CmdDispatchIndirect), false, 0},
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDispatchIndirect2KHR", (PFN_vkVoidFunction)fmk_vk_CmdDispatchIndirect2KHR,
-     SLOT(CmdDispatchIndirect2KHR), false},
+     SLOT(CmdDispatchIndirect2KHR), false, 0},
 #endif
 #ifdef VK_QCOM_tile_shading
     {"vkCmdDispatchTileQCOM", (PFN_vkVoidFunction)fmk_vk_CmdDispatchTileQCOM,
-     SLOT(CmdDispatchTileQCOM), false},
+     SLOT(CmdDispatchTileQCOM), false, 0},
 #endif
-    {"vkCmdDraw", (PFN_vkVoidFunction)fmk_vk_CmdDraw, SLOT(CmdDraw), false},
+    {"vkCmdDraw", (PFN_vkVoidFunction)fmk_vk_CmdDraw, SLOT(CmdDraw), false, 0},
 #ifdef VK_HUAWEI_cluster_culling_shader
     {"vkCmdDrawClusterHUAWEI", (PFN_vkVoidFunction)fmk_vk_CmdDrawClusterHUAWEI,
-     SLOT(CmdDrawClusterHUAWEI), false},
+     SLOT(CmdDrawClusterHUAWEI), false, 0},
 #endif
 #ifdef VK_HUAWEI_cluster_culling_shader
     {"vkCmdDrawClusterIndirectHUAWEI", (PFN_vkVoidFunction)fmk_vk_CmdDrawClusterIndirectHUAWEI,
-     SLOT(CmdDrawClusterIndirectHUAWEI), false},
+     SLOT(CmdDrawClusterIndirectHUAWEI), false, 0},
 #endif
-    {"vkCmdDrawIndexed", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexed, SLOT(CmdDrawIndexed), false},
+    {"vkCmdDrawIndexed", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexed, SLOT(CmdDrawIndexed), false, 0},
     {"vkCmdDrawIndexedIndirect", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexedIndirect,
-     SLOT(CmdDrawIndexedIndirect), false},
+     SLOT(CmdDrawIndexedIndirect), false, 0},
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDrawIndexedIndirect2KHR", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexedIndirect2KHR,
-     SLOT(CmdDrawIndexedIndirect2KHR), false},
+     SLOT(CmdDrawIndexedIndirect2KHR), false, 0},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdDrawIndexedIndirectCount", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexedIndirectCount,
-     SLOT(CmdDrawIndexedIndirectCount), false},
+     SLOT(CmdDrawIndexedIndirectCount), false, 2},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDrawIndexedIndirectCount2KHR",
      (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexedIndirectCount2KHR,
-     SLOT(CmdDrawIndexedIndirectCount2KHR), false},
+     SLOT(CmdDrawIndexedIndirectCount2KHR), false, 0},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdDrawIndexedIndirectCountAMD", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexedIndirectCount,
-     SLOT(CmdDrawIndexedIndirectCount), true},
+     SLOT(CmdDrawIndexedIndirectCount), true, 2},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdDrawIndexedIndirectCountKHR", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexedIndirectCount,
-     SLOT(CmdDrawIndexedIndirectCount), true},
+     SLOT(CmdDrawIndexedIndirectCount), true, 2},
 #endif
-    {"vkCmdDrawIndirect", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirect, SLOT(CmdDrawIndirect), false},
+    {"vkCmdDrawIndirect", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirect, SLOT(CmdDrawIndirect), false,
+     0},
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDrawIndirect2KHR", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirect2KHR,
-     SLOT(CmdDrawIndirect2KHR), false},
+     SLOT(CmdDrawIndirect2KHR), false, 0},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDrawIndirectByteCount2EXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirectByteCount2EXT,
-     SLOT(CmdDrawIndirectByteCount2EXT), false},
+     SLOT(CmdDrawIndirectByteCount2EXT), false, 0},
 #endif
 #ifdef VK_EXT_transform_feedback
     {"vkCmdDrawIndirectByteCountEXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirectByteCountEXT,
-     SLOT(CmdDrawIndirectByteCountEXT), false},
+     SLOT(CmdDrawIndirectByteCountEXT), false, 0},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdDrawIndirectCount", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirectCount,
-     SLOT(CmdDrawIndirectCount), false},
+     SLOT(CmdDrawIndirectCount), false, 2},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDrawIndirectCount2KHR", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirectCount2KHR,
-     SLOT(CmdDrawIndirectCount2KHR), false},
+     SLOT(CmdDrawIndirectCount2KHR), false, 0},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdDrawIndirectCountAMD", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirectCount,
-     SLOT(CmdDrawIndirectCount), true},
+     SLOT(CmdDrawIndirectCount), true, 2},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdDrawIndirectCountKHR", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirectCount,
-     SLOT(CmdDrawIndirectCount), true},
+     SLOT(CmdDrawIndirectCount), true, 2},
 #endif
 #ifdef VK_EXT_mesh_shader
     {"vkCmdDrawMeshTasksEXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksEXT,
-     SLOT(CmdDrawMeshTasksEXT), false},
+     SLOT(CmdDrawMeshTasksEXT), false, 0},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDrawMeshTasksIndirect2EXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksIndirect2EXT,
-     SLOT(CmdDrawMeshTasksIndirect2EXT), false},
+     SLOT(CmdDrawMeshTasksIndirect2EXT), false, 0},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDrawMeshTasksIndirectCount2EXT",
      (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksIndirectCount2EXT,
-     SLOT(CmdDrawMeshTasksIndirectCount2EXT), false},
+     SLOT(CmdDrawMeshTasksIndirectCount2EXT), false, 0},
 #endif
 #ifdef VK_EXT_mesh_shader
     {"vkCmdDrawMeshTasksIndirectCountEXT",
      (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksIndirectCountEXT,
-     SLOT(CmdDrawMeshTasksIndirectCountEXT), false},
+     SLOT(CmdDrawMeshTasksIndirectCountEXT), false, 0},
 #endif
 #ifdef VK_NV_mesh_shader
     {"vkCmdDrawMeshTasksIndirectCountNV",
      (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksIndirectCountNV,
-     SLOT(CmdDrawMeshTasksIndirectCountNV), false},
+     SLOT(CmdDrawMeshTasksIndirectCountNV), false, 0},
 #endif
 #ifdef VK_EXT_mesh_shader
     {"vkCmdDrawMeshTasksIndirectEXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksIndirectEXT,
-     SLOT(CmdDrawMeshTasksIndirectEXT), false},
+     SLOT(CmdDrawMeshTasksIndirectEXT), false, 0},
 #endif
 #ifdef VK_NV_mesh_shader
     {"vkCmdDrawMeshTasksIndirectNV", (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksIndirectNV,
-     SLOT(CmdDrawMeshTasksIndirectNV), false},
+     SLOT(CmdDrawMeshTasksIndirectNV), false, 0},
 #endif
 #ifdef VK_NV_mesh_shader
     {"vkCmdDrawMeshTasksNV", (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksNV,
-     SLOT(CmdDrawMeshTasksNV), false},
+     SLOT(CmdDrawMeshTasksNV), false, 0},
 #endif
 #ifdef VK_EXT_multi_draw
-    {"vkCmdDrawMultiEXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawMultiEXT, SLOT(CmdDrawMultiEXT), false},
+    {"vkCmdDrawMultiEXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawMultiEXT, SLOT(CmdDrawMultiEXT), false,
+     0},
 #endif
 #ifdef VK_EXT_multi_draw
     {"vkCmdDrawMultiIndexedEXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawMultiIndexedEXT,
-     SLOT(CmdDrawMultiIndexedEXT), false},
+     SLOT(CmdDrawMultiIndexedEXT), false, 0},
 #endif
 #ifdef VK_KHR_video_encode_queue
     {"vkCmdEncodeVideoKHR", (PFN_vkVoidFunction)fmk_vk_CmdEncodeVideoKHR, SLOT(CmdEncodeVideoKHR),
-     false},
+     false, 0},
 #endif
 #ifdef VK_EXT_conditional_rendering
     {"vkCmdEndConditionalRenderingEXT", (PFN_vkVoidFunction)fmk_vk_CmdEndConditionalRenderingEXT,
-     SLOT(CmdEndConditionalRenderingEXT), false},
+     SLOT(CmdEndConditionalRenderingEXT), false, 0},
 #endif
 #ifdef VK_EXT_debug_utils
     {"vkCmdEndDebugUtilsLabelEXT", (PFN_vkVoidFunction)fmk_vk_CmdEndDebugUtilsLabelEXT,
-     SLOT(CmdEndDebugUtilsLabelEXT), false},
+     SLOT(CmdEndDebugUtilsLabelEXT), false, 0},
 #endif
 #ifdef VK_AMD_gpa_interface
     {"vkCmdEndGpaSampleAMD", (PFN_vkVoidFunction)fmk_vk_CmdEndGpaSampleAMD,
-     SLOT(CmdEndGpaSampleAMD), false},
+     SLOT(CmdEndGpaSampleAMD), false, 0},
 #endif
-    {"vkCmdEndQuery", (PFN_vkVoidFunction)fmk_vk_CmdEndQuery, SLOT(CmdEndQuery), false},
+    {"vkCmdEndQuery", (PFN_vkVoidFunction)fmk_vk_CmdEndQuery, SLOT(CmdEndQuery), false, 0},
 #ifdef VK_EXT_transform_feedback
     {"vkCmdEndQueryIndexedEXT", (PFN_vkVoidFunction)fmk_vk_CmdEndQueryIndexedEXT,
-     SLOT(CmdEndQueryIndexedEXT), false},
+     SLOT(CmdEndQueryIndexedEXT), false, 0},
 #endif
     {"vkCmdEndRenderPass", (PFN_vkVoidFunction)fmk_vk_CmdEndRenderPass, SLOT(CmdEndRenderPass),
-     false},
+     false, 0},
 #ifdef VK_VERSION_1_2
     {"vkCmdEndRenderPass2", (PFN_vkVoidFunction)fmk_vk_CmdEndRenderPass2, SLOT(CmdEndRenderPass2),
-     false},
+     false, 2},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdEndRenderPass2KHR", (PFN_vkVoidFunction)fmk_vk_CmdEndRenderPass2,
-     SLOT(CmdEndRenderPass2), true},
+     SLOT(CmdEndRenderPass2), true, 2},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkCmdEndRendering", (PFN_vkVoidFunction)fmk_vk_CmdEndRendering, SLOT(CmdEndRendering), false},
+    {"vkCmdEndRendering", (PFN_vkVoidFunction)fmk_vk_CmdEndRendering, SLOT(CmdEndRendering), false,
+     3},
 #endif
 #ifdef VK_KHR_maintenance10
     {"vkCmdEndRendering2EXT", (PFN_vkVoidFunction)fmk_vk_CmdEndRendering2KHR,
-     SLOT(CmdEndRendering2KHR), true},
+     SLOT(CmdEndRendering2KHR), true, 0},
 #endif
 #ifdef VK_KHR_maintenance10
     {"vkCmdEndRendering2KHR", (PFN_vkVoidFunction)fmk_vk_CmdEndRendering2KHR,
-     SLOT(CmdEndRendering2KHR), false},
+     SLOT(CmdEndRendering2KHR), false, 0},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdEndRenderingKHR", (PFN_vkVoidFunction)fmk_vk_CmdEndRendering, SLOT(CmdEndRendering),
-     true},
+     true, 3},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdEndTransformFeedback2EXT", (PFN_vkVoidFunction)fmk_vk_CmdEndTransformFeedback2EXT,
-     SLOT(CmdEndTransformFeedback2EXT), false},
+     SLOT(CmdEndTransformFeedback2EXT), false, 0},
 #endif
 #ifdef VK_EXT_transform_feedback
     {"vkCmdEndTransformFeedbackEXT", (PFN_vkVoidFunction)fmk_vk_CmdEndTransformFeedbackEXT,
-     SLOT(CmdEndTransformFeedbackEXT), false},
+     SLOT(CmdEndTransformFeedbackEXT), false, 0},
 #endif
 #ifdef VK_KHR_video_queue
     {"vkCmdEndVideoCodingKHR", (PFN_vkVoidFunction)fmk_vk_CmdEndVideoCodingKHR,
-     SLOT(CmdEndVideoCodingKHR), false},
+     SLOT(CmdEndVideoCodingKHR), false, 0},
 #endif
     {"vkCmdExecuteCommands", (PFN_vkVoidFunction)fmk_vk_CmdExecuteCommands,
-     SLOT(CmdExecuteCommands), false},
+     SLOT(CmdExecuteCommands), false, 0},
 #ifdef VK_EXT_device_generated_commands
     {"vkCmdExecuteGeneratedCommandsEXT", (PFN_vkVoidFunction)fmk_vk_CmdExecuteGeneratedCommandsEXT,
-     SLOT(CmdExecuteGeneratedCommandsEXT), false},
+     SLOT(CmdExecuteGeneratedCommandsEXT), false, 0},
 #endif
 #ifdef VK_NV_device_generated_commands
     {"vkCmdExecuteGeneratedCommandsNV", (PFN_vkVoidFunction)fmk_vk_CmdExecuteGeneratedCommandsNV,
-     SLOT(CmdExecuteGeneratedCommandsNV), false},
+     SLOT(CmdExecuteGeneratedCommandsNV), false, 0},
 #endif
-    {"vkCmdFillBuffer", (PFN_vkVoidFunction)fmk_vk_CmdFillBuffer, SLOT(CmdFillBuffer), false},
+    {"vkCmdFillBuffer", (PFN_vkVoidFunction)fmk_vk_CmdFillBuffer, SLOT(CmdFillBuffer), false, 0},
 #ifdef VK_KHR_device_address_commands
     {"vkCmdFillMemoryKHR", (PFN_vkVoidFunction)fmk_vk_CmdFillMemoryKHR, SLOT(CmdFillMemoryKHR),
-     false},
+     false, 0},
 #endif
 #ifdef VK_EXT_debug_utils
     {"vkCmdInsertDebugUtilsLabelEXT", (PFN_vkVoidFunction)fmk_vk_CmdInsertDebugUtilsLabelEXT,
-     SLOT(CmdInsertDebugUtilsLabelEXT), false},
+     SLOT(CmdInsertDebugUtilsLabelEXT), false, 0},
 #endif
 #ifdef VK_NV_optical_flow
     {"vkCmdOpticalFlowExecuteNV", (PFN_vkVoidFunction)fmk_vk_CmdOpticalFlowExecuteNV,
-     SLOT(CmdOpticalFlowExecuteNV), false},
+     SLOT(CmdOpticalFlowExecuteNV), false, 0},
 #endif
     {"vkCmdPipelineBarrier", (PFN_vkVoidFunction)fmk_vk_CmdPipelineBarrier,
-     SLOT(CmdPipelineBarrier), false},
+     SLOT(CmdPipelineBarrier), false, 0},
 #ifdef VK_VERSION_1_3
     {"vkCmdPipelineBarrier2", (PFN_vkVoidFunction)fmk_vk_CmdPipelineBarrier2,
-     SLOT(CmdPipelineBarrier2), false},
+     SLOT(CmdPipelineBarrier2), false, 3},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdPipelineBarrier2KHR", (PFN_vkVoidFunction)fmk_vk_CmdPipelineBarrier2,
-     SLOT(CmdPipelineBarrier2), true},
+     SLOT(CmdPipelineBarrier2), true, 3},
 #endif
 #ifdef VK_EXT_device_generated_commands
     {"vkCmdPreprocessGeneratedCommandsEXT",
      (PFN_vkVoidFunction)fmk_vk_CmdPreprocessGeneratedCommandsEXT,
-     SLOT(CmdPreprocessGeneratedCommandsEXT), false},
+     SLOT(CmdPreprocessGeneratedCommandsEXT), false, 0},
 #endif
 #ifdef VK_NV_device_generated_commands
     {"vkCmdPreprocessGeneratedCommandsNV",
      (PFN_vkVoidFunction)fmk_vk_CmdPreprocessGeneratedCommandsNV,
-     SLOT(CmdPreprocessGeneratedCommandsNV), false},
+     SLOT(CmdPreprocessGeneratedCommandsNV), false, 0},
 #endif
     {"vkCmdPushConstants", (PFN_vkVoidFunction)fmk_vk_CmdPushConstants, SLOT(CmdPushConstants),
-     false},
+     false, 0},
 #ifdef VK_VERSION_1_4
     {"vkCmdPushConstants2", (PFN_vkVoidFunction)fmk_vk_CmdPushConstants2, SLOT(CmdPushConstants2),
-     false},
+     false, 4},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdPushConstants2KHR", (PFN_vkVoidFunction)fmk_vk_CmdPushConstants2,
-     SLOT(CmdPushConstants2), true},
+     SLOT(CmdPushConstants2), true, 4},
 #endif
 #ifdef VK_EXT_descriptor_heap
-    {"vkCmdPushDataEXT", (PFN_vkVoidFunction)fmk_vk_CmdPushDataEXT, SLOT(CmdPushDataEXT), false},
+    {"vkCmdPushDataEXT", (PFN_vkVoidFunction)fmk_vk_CmdPushDataEXT, SLOT(CmdPushDataEXT), false, 0},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdPushDescriptorSet", (PFN_vkVoidFunction)fmk_vk_CmdPushDescriptorSet,
-     SLOT(CmdPushDescriptorSet), false},
+     SLOT(CmdPushDescriptorSet), false, 4},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdPushDescriptorSetKHR", (PFN_vkVoidFunction)fmk_vk_CmdPushDescriptorSet,
-     SLOT(CmdPushDescriptorSet), true},
+     SLOT(CmdPushDescriptorSet), true, 4},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdPushDescriptorSetWithTemplate",
      (PFN_vkVoidFunction)fmk_vk_CmdPushDescriptorSetWithTemplate,
-     SLOT(CmdPushDescriptorSetWithTemplate), false},
+     SLOT(CmdPushDescriptorSetWithTemplate), false, 4},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdPushDescriptorSetWithTemplateKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdPushDescriptorSetWithTemplate,
-     SLOT(CmdPushDescriptorSetWithTemplate), true},
+     SLOT(CmdPushDescriptorSetWithTemplate), true, 4},
 #endif
-    {"vkCmdResetEvent", (PFN_vkVoidFunction)fmk_vk_CmdResetEvent, SLOT(CmdResetEvent), false},
+    {"vkCmdResetEvent", (PFN_vkVoidFunction)fmk_vk_CmdResetEvent, SLOT(CmdResetEvent), false, 0},
 #ifdef VK_VERSION_1_3
-    {"vkCmdResetEvent2", (PFN_vkVoidFunction)fmk_vk_CmdResetEvent2, SLOT(CmdResetEvent2), false},
+    {"vkCmdResetEvent2", (PFN_vkVoidFunction)fmk_vk_CmdResetEvent2, SLOT(CmdResetEvent2), false, 3},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkCmdResetEvent2KHR", (PFN_vkVoidFunction)fmk_vk_CmdResetEvent2, SLOT(CmdResetEvent2), true},
+    {"vkCmdResetEvent2KHR", (PFN_vkVoidFunction)fmk_vk_CmdResetEvent2, SLOT(CmdResetEvent2), true,
+     3},
 #endif
-    {"vkCmdResolveImage", (PFN_vkVoidFunction)fmk_vk_CmdResolveImage, SLOT(CmdResolveImage), false},
+    {"vkCmdResolveImage", (PFN_vkVoidFunction)fmk_vk_CmdResolveImage, SLOT(CmdResolveImage), false,
+     0},
 #ifdef VK_VERSION_1_3
     {"vkCmdResolveImage2", (PFN_vkVoidFunction)fmk_vk_CmdResolveImage2, SLOT(CmdResolveImage2),
-     false},
+     false, 3},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdResolveImage2KHR", (PFN_vkVoidFunction)fmk_vk_CmdResolveImage2, SLOT(CmdResolveImage2),
-     true},
+     true, 3},
 #endif
 #ifdef VK_NV_device_diagnostic_checkpoints
-    {"vkCmdSetCheckpointNV", NULL, SLOT(CmdSetCheckpointNV), false},
+    {"vkCmdSetCheckpointNV", NULL, SLOT(CmdSetCheckpointNV), false, 0},
 #endif
-    {"vkCmdSetEvent", (PFN_vkVoidFunction)fmk_vk_CmdSetEvent, SLOT(CmdSetEvent), false},
+    {"vkCmdSetEvent", (PFN_vkVoidFunction)fmk_vk_CmdSetEvent, SLOT(CmdSetEvent), false, 0},
 #ifdef VK_VERSION_1_3
-    {"vkCmdSetEvent2", (PFN_vkVoidFunction)fmk_vk_CmdSetEvent2, SLOT(CmdSetEvent2), false},
+    {"vkCmdSetEvent2", (PFN_vkVoidFunction)fmk_vk_CmdSetEvent2, SLOT(CmdSetEvent2), false, 3},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkCmdSetEvent2KHR", (PFN_vkVoidFunction)fmk_vk_CmdSetEvent2, SLOT(CmdSetEvent2), true},
+    {"vkCmdSetEvent2KHR", (PFN_vkVoidFunction)fmk_vk_CmdSetEvent2, SLOT(CmdSetEvent2), true, 3},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdSetRenderingAttachmentLocations",
      (PFN_vkVoidFunction)fmk_vk_CmdSetRenderingAttachmentLocations,
-     SLOT(CmdSetRenderingAttachmentLocations), false},
+     SLOT(CmdSetRenderingAttachmentLocations), false, 4},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdSetRenderingAttachmentLocationsKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdSetRenderingAttachmentLocations,
-     SLOT(CmdSetRenderingAttachmentLocations), true},
+     SLOT(CmdSetRenderingAttachmentLocations), true, 4},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdSetRenderingInputAttachmentIndices",
      (PFN_vkVoidFunction)fmk_vk_CmdSetRenderingInputAttachmentIndices,
-     SLOT(CmdSetRenderingInputAttachmentIndices), false},
+     SLOT(CmdSetRenderingInputAttachmentIndices), false, 4},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdSetRenderingInputAttachmentIndicesKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdSetRenderingInputAttachmentIndices,
-     SLOT(CmdSetRenderingInputAttachmentIndices), true},
+     SLOT(CmdSetRenderingInputAttachmentIndices), true, 4},
 #endif
 #ifdef VK_HUAWEI_subpass_shading
     {"vkCmdSubpassShadingHUAWEI", (PFN_vkVoidFunction)fmk_vk_CmdSubpassShadingHUAWEI,
-     SLOT(CmdSubpassShadingHUAWEI), false},
+     SLOT(CmdSubpassShadingHUAWEI), false, 0},
 #endif
 #ifdef VK_KHR_ray_tracing_maintenance1
     {"vkCmdTraceRaysIndirect2KHR", (PFN_vkVoidFunction)fmk_vk_CmdTraceRaysIndirect2KHR,
-     SLOT(CmdTraceRaysIndirect2KHR), false},
+     SLOT(CmdTraceRaysIndirect2KHR), false, 0},
 #endif
 #ifdef VK_KHR_ray_tracing_pipeline
     {"vkCmdTraceRaysIndirectKHR", (PFN_vkVoidFunction)fmk_vk_CmdTraceRaysIndirectKHR,
-     SLOT(CmdTraceRaysIndirectKHR), false},
+     SLOT(CmdTraceRaysIndirectKHR), false, 0},
 #endif
 #ifdef VK_KHR_ray_tracing_pipeline
-    {"vkCmdTraceRaysKHR", (PFN_vkVoidFunction)fmk_vk_CmdTraceRaysKHR, SLOT(CmdTraceRaysKHR), false},
+    {"vkCmdTraceRaysKHR", (PFN_vkVoidFunction)fmk_vk_CmdTraceRaysKHR, SLOT(CmdTraceRaysKHR), false,
+     0},
 #endif
 #ifdef VK_NV_ray_tracing
-    {"vkCmdTraceRaysNV", (PFN_vkVoidFunction)fmk_vk_CmdTraceRaysNV, SLOT(CmdTraceRaysNV), false},
+    {"vkCmdTraceRaysNV", (PFN_vkVoidFunction)fmk_vk_CmdTraceRaysNV, SLOT(CmdTraceRaysNV), false, 0},
 #endif
-    {"vkCmdUpdateBuffer", (PFN_vkVoidFunction)fmk_vk_CmdUpdateBuffer, SLOT(CmdUpdateBuffer), false},
+    {"vkCmdUpdateBuffer", (PFN_vkVoidFunction)fmk_vk_CmdUpdateBuffer, SLOT(CmdUpdateBuffer), false,
+     0},
 #ifdef VK_KHR_device_address_commands
     {"vkCmdUpdateMemoryKHR", (PFN_vkVoidFunction)fmk_vk_CmdUpdateMemoryKHR,
-     SLOT(CmdUpdateMemoryKHR), false},
+     SLOT(CmdUpdateMemoryKHR), false, 0},
 #endif
 #ifdef VK_NV_device_generated_commands_compute
     {"vkCmdUpdatePipelineIndirectBufferNV",
      (PFN_vkVoidFunction)fmk_vk_CmdUpdatePipelineIndirectBufferNV,
-     SLOT(CmdUpdatePipelineIndirectBufferNV), false},
+     SLOT(CmdUpdatePipelineIndirectBufferNV), false, 0},
 #endif
-    {"vkCmdWaitEvents", (PFN_vkVoidFunction)fmk_vk_CmdWaitEvents, SLOT(CmdWaitEvents), false},
+    {"vkCmdWaitEvents", (PFN_vkVoidFunction)fmk_vk_CmdWaitEvents, SLOT(CmdWaitEvents), false, 0},
 #ifdef VK_VERSION_1_3
-    {"vkCmdWaitEvents2", (PFN_vkVoidFunction)fmk_vk_CmdWaitEvents2, SLOT(CmdWaitEvents2), false},
+    {"vkCmdWaitEvents2", (PFN_vkVoidFunction)fmk_vk_CmdWaitEvents2, SLOT(CmdWaitEvents2), false, 3},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkCmdWaitEvents2KHR", (PFN_vkVoidFunction)fmk_vk_CmdWaitEvents2, SLOT(CmdWaitEvents2), true},
+    {"vkCmdWaitEvents2KHR", (PFN_vkVoidFunction)fmk_vk_CmdWaitEvents2, SLOT(CmdWaitEvents2), true,
+     3},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkCmdWriteAccelerationStructuresPropertiesKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdWriteAccelerationStructuresPropertiesKHR,
-     SLOT(CmdWriteAccelerationStructuresPropertiesKHR), false},
+     SLOT(CmdWriteAccelerationStructuresPropertiesKHR), false, 0},
 #endif
 #ifdef VK_NV_ray_tracing
     {"vkCmdWriteAccelerationStructuresPropertiesNV",
      (PFN_vkVoidFunction)fmk_vk_CmdWriteAccelerationStructuresPropertiesNV,
-     SLOT(CmdWriteAccelerationStructuresPropertiesNV), false},
+     SLOT(CmdWriteAccelerationStructuresPropertiesNV), false, 0},
 #endif
 #ifdef VK_AMD_buffer_marker
-    {"vkCmdWriteBufferMarkerAMD", NULL, SLOT(CmdWriteBufferMarkerAMD), false},
+    {"vkCmdWriteBufferMarkerAMD", NULL, SLOT(CmdWriteBufferMarkerAMD), false, 0},
 #endif
 #ifdef VK_EXT_opacity_micromap
     {"vkCmdWriteMicromapsPropertiesEXT", (PFN_vkVoidFunction)fmk_vk_CmdWriteMicromapsPropertiesEXT,
-     SLOT(CmdWriteMicromapsPropertiesEXT), false},
+     SLOT(CmdWriteMicromapsPropertiesEXT), false, 0},
 #endif
-    {"vkCreateBuffer", (PFN_vkVoidFunction)fmk_vk_CreateBuffer, SLOT(CreateBuffer), false},
+    {"vkCreateBuffer", (PFN_vkVoidFunction)fmk_vk_CreateBuffer, SLOT(CreateBuffer), false, 0},
     {"vkCreateBufferView", (PFN_vkVoidFunction)fmk_vk_CreateBufferView, SLOT(CreateBufferView),
-     false},
+     false, 0},
     {"vkCreateCommandPool", (PFN_vkVoidFunction)fmk_vk_CreateCommandPool, SLOT(CreateCommandPool),
-     false},
+     false, 0},
     {"vkCreateComputePipelines", (PFN_vkVoidFunction)fmk_vk_CreateComputePipelines,
-     SLOT(CreateComputePipelines), false},
+     SLOT(CreateComputePipelines), false, 0},
 #ifdef VK_EXT_debug_report
     {"vkCreateDebugReportCallbackEXT", (PFN_vkVoidFunction)fmk_vk_CreateDebugReportCallbackEXT,
-     FMK_VK_NO_SLOT, false},
+     FMK_VK_NO_SLOT, false, 0},
 #endif
 #ifdef VK_EXT_debug_utils
     {"vkCreateDebugUtilsMessengerEXT", (PFN_vkVoidFunction)fmk_vk_CreateDebugUtilsMessengerEXT,
-     FMK_VK_NO_SLOT, false},
+     FMK_VK_NO_SLOT, false, 0},
 #endif
 #ifdef VK_VERSION_1_1
     {"vkCreateDescriptorUpdateTemplate", (PFN_vkVoidFunction)fmk_vk_CreateDescriptorUpdateTemplate,
-     SLOT(CreateDescriptorUpdateTemplate), false},
+     SLOT(CreateDescriptorUpdateTemplate), false, 1},
 #endif
 #ifdef VK_VERSION_1_1
     {"vkCreateDescriptorUpdateTemplateKHR",
      (PFN_vkVoidFunction)fmk_vk_CreateDescriptorUpdateTemplate,
-     SLOT(CreateDescriptorUpdateTemplate), true},
+     SLOT(CreateDescriptorUpdateTemplate), true, 1},
 #endif
-    {"vkCreateDevice", (PFN_vkVoidFunction)fmk_vk_CreateDevice, FMK_VK_NO_SLOT, false},
-    {"vkCreateEvent", (PFN_vkVoidFunction)fmk_vk_CreateEvent, SLOT(CreateEvent), false},
-    {"vkCreateFence", (PFN_vkVoidFunction)fmk_vk_CreateFence, SLOT(CreateFence), false},
+    {"vkCreateDevice", (PFN_vkVoidFunction)fmk_vk_CreateDevice, FMK_VK_NO_SLOT, false, 0},
+    {"vkCreateEvent", (PFN_vkVoidFunction)fmk_vk_CreateEvent, SLOT(CreateEvent), false, 0},
+    {"vkCreateFence", (PFN_vkVoidFunction)fmk_vk_CreateFence, SLOT(CreateFence), false, 0},
     {"vkCreateGraphicsPipelines", (PFN_vkVoidFunction)fmk_vk_CreateGraphicsPipelines,
-     SLOT(CreateGraphicsPipelines), false},
-    {"vkCreateImage", (PFN_vkVoidFunction)fmk_vk_CreateImage, SLOT(CreateImage), false},
-    {"vkCreateImageView", (PFN_vkVoidFunction)fmk_vk_CreateImageView, SLOT(CreateImageView), false},
-    {"vkCreateInstance", (PFN_vkVoidFunction)fmk_vk_CreateInstance, FMK_VK_NO_SLOT, false},
+     SLOT(CreateGraphicsPipelines), false, 0},
+    {"vkCreateImage", (PFN_vkVoidFunction)fmk_vk_CreateImage, SLOT(CreateImage), false, 0},
+    {"vkCreateImageView", (PFN_vkVoidFunction)fmk_vk_CreateImageView, SLOT(CreateImageView), false,
+     0},
+    {"vkCreateInstance", (PFN_vkVoidFunction)fmk_vk_CreateInstance, FMK_VK_NO_SLOT, false, 0},
 #ifdef VK_KHR_ray_tracing_pipeline
     {"vkCreateRayTracingPipelinesKHR", (PFN_vkVoidFunction)fmk_vk_CreateRayTracingPipelinesKHR,
-     SLOT(CreateRayTracingPipelinesKHR), false},
+     SLOT(CreateRayTracingPipelinesKHR), false, 0},
 #endif
 #ifdef VK_NV_ray_tracing
     {"vkCreateRayTracingPipelinesNV", (PFN_vkVoidFunction)fmk_vk_CreateRayTracingPipelinesNV,
-     SLOT(CreateRayTracingPipelinesNV), false},
+     SLOT(CreateRayTracingPipelinesNV), false, 0},
 #endif
     {"vkCreateRenderPass", (PFN_vkVoidFunction)fmk_vk_CreateRenderPass, SLOT(CreateRenderPass),
-     false},
+     false, 0},
 #ifdef VK_VERSION_1_2
     {"vkCreateRenderPass2", (PFN_vkVoidFunction)fmk_vk_CreateRenderPass2, SLOT(CreateRenderPass2),
-     false},
+     false, 2},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCreateRenderPass2KHR", (PFN_vkVoidFunction)fmk_vk_CreateRenderPass2,
-     SLOT(CreateRenderPass2), true},
+     SLOT(CreateRenderPass2), true, 2},
 #endif
-    {"vkCreateSemaphore", (PFN_vkVoidFunction)fmk_vk_CreateSemaphore, SLOT(CreateSemaphore), false},
+    {"vkCreateSemaphore", (PFN_vkVoidFunction)fmk_vk_CreateSemaphore, SLOT(CreateSemaphore), false,
+     0},
     {"vkCreateShaderModule", (PFN_vkVoidFunction)fmk_vk_CreateShaderModule,
-     SLOT(CreateShaderModule), false},
+     SLOT(CreateShaderModule), false, 0},
 #ifdef VK_EXT_shader_object
     {"vkCreateShadersEXT", (PFN_vkVoidFunction)fmk_vk_CreateShadersEXT, SLOT(CreateShadersEXT),
-     false},
+     false, 0},
 #endif
 #ifdef VK_KHR_display_swapchain
     {"vkCreateSharedSwapchainsKHR", (PFN_vkVoidFunction)fmk_vk_CreateSharedSwapchainsKHR,
-     SLOT(CreateSharedSwapchainsKHR), false},
+     SLOT(CreateSharedSwapchainsKHR), false, 0},
 #endif
 #ifdef VK_KHR_swapchain
     {"vkCreateSwapchainKHR", (PFN_vkVoidFunction)fmk_vk_CreateSwapchainKHR,
-     SLOT(CreateSwapchainKHR), false},
+     SLOT(CreateSwapchainKHR), false, 0},
 #endif
 #ifdef VK_EXT_debug_marker
     {"vkDebugMarkerSetObjectNameEXT", (PFN_vkVoidFunction)fmk_vk_DebugMarkerSetObjectNameEXT,
-     SLOT(DebugMarkerSetObjectNameEXT), false},
+     SLOT(DebugMarkerSetObjectNameEXT), false, 0},
 #endif
 #ifdef VK_KHR_deferred_host_operations
     {"vkDeferredOperationJoinKHR", (PFN_vkVoidFunction)fmk_vk_DeferredOperationJoinKHR,
-     SLOT(DeferredOperationJoinKHR), false},
+     SLOT(DeferredOperationJoinKHR), false, 0},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkDestroyAccelerationStructureKHR",
      (PFN_vkVoidFunction)fmk_vk_DestroyAccelerationStructureKHR,
-     SLOT(DestroyAccelerationStructureKHR), false},
+     SLOT(DestroyAccelerationStructureKHR), false, 0},
 #endif
-    {"vkDestroyBuffer", (PFN_vkVoidFunction)fmk_vk_DestroyBuffer, SLOT(DestroyBuffer), false},
+    {"vkDestroyBuffer", (PFN_vkVoidFunction)fmk_vk_DestroyBuffer, SLOT(DestroyBuffer), false, 0},
     {"vkDestroyBufferView", (PFN_vkVoidFunction)fmk_vk_DestroyBufferView, SLOT(DestroyBufferView),
-     false},
+     false, 0},
     {"vkDestroyCommandPool", (PFN_vkVoidFunction)fmk_vk_DestroyCommandPool,
-     SLOT(DestroyCommandPool), false},
+     SLOT(DestroyCommandPool), false, 0},
 #ifdef VK_EXT_debug_report
     {"vkDestroyDebugReportCallbackEXT", (PFN_vkVoidFunction)fmk_vk_DestroyDebugReportCallbackEXT,
-     FMK_VK_NO_SLOT, false},
+     FMK_VK_NO_SLOT, false, 0},
 #endif
 #ifdef VK_EXT_debug_utils
     {"vkDestroyDebugUtilsMessengerEXT", (PFN_vkVoidFunction)fmk_vk_DestroyDebugUtilsMessengerEXT,
-     FMK_VK_NO_SLOT, false},
+     FMK_VK_NO_SLOT, false, 0},
 #endif
 #ifdef VK_KHR_deferred_host_operations
     {"vkDestroyDeferredOperationKHR", (PFN_vkVoidFunction)fmk_vk_DestroyDeferredOperationKHR,
-     SLOT(DestroyDeferredOperationKHR), false},
+     SLOT(DestroyDeferredOperationKHR), false, 0},
 #endif
     {"vkDestroyDescriptorPool", (PFN_vkVoidFunction)fmk_vk_DestroyDescriptorPool,
-     SLOT(DestroyDescriptorPool), false},
+     SLOT(DestroyDescriptorPool), false, 0},
 #ifdef VK_VERSION_1_1
     {"vkDestroyDescriptorUpdateTemplate",
      (PFN_vkVoidFunction)fmk_vk_DestroyDescriptorUpdateTemplate,
-     SLOT(DestroyDescriptorUpdateTemplate), false},
+     SLOT(DestroyDescriptorUpdateTemplate), false, 1},
 #endif
 #ifdef VK_VERSION_1_1
     {"vkDestroyDescriptorUpdateTemplateKHR",
      (PFN_vkVoidFunction)fmk_vk_DestroyDescriptorUpdateTemplate,
-     SLOT(DestroyDescriptorUpdateTemplate), true},
+     SLOT(DestroyDescriptorUpdateTemplate), true, 1},
 #endif
-    {"vkDestroyDevice", (PFN_vkVoidFunction)fmk_vk_DestroyDevice, SLOT(DestroyDevice), false},
-    {"vkDestroyEvent", (PFN_vkVoidFunction)fmk_vk_DestroyEvent, SLOT(DestroyEvent), false},
-    {"vkDestroyFence", NULL, SLOT(DestroyFence), false},
-    {"vkDestroyImage", (PFN_vkVoidFunction)fmk_vk_DestroyImage, SLOT(DestroyImage), false},
+    {"vkDestroyDevice", (PFN_vkVoidFunction)fmk_vk_DestroyDevice, SLOT(DestroyDevice), false, 0},
+    {"vkDestroyEvent", (PFN_vkVoidFunction)fmk_vk_DestroyEvent, SLOT(DestroyEvent), false, 0},
+    {"vkDestroyFence", NULL, SLOT(DestroyFence), false, 0},
+    {"vkDestroyImage", (PFN_vkVoidFunction)fmk_vk_DestroyImage, SLOT(DestroyImage), false, 0},
     {"vkDestroyImageView", (PFN_vkVoidFunction)fmk_vk_DestroyImageView, SLOT(DestroyImageView),
-     false},
-    {"vkDestroyInstance", (PFN_vkVoidFunction)fmk_vk_DestroyInstance, FMK_VK_NO_SLOT, false},
-    {"vkDestroyPipeline", (PFN_vkVoidFunction)fmk_vk_DestroyPipeline, SLOT(DestroyPipeline), false},
+     false, 0},
+    {"vkDestroyInstance", (PFN_vkVoidFunction)fmk_vk_DestroyInstance, FMK_VK_NO_SLOT, false, 0},
+    {"vkDestroyPipeline", (PFN_vkVoidFunction)fmk_vk_DestroyPipeline, SLOT(DestroyPipeline), false,
+     0},
     {"vkDestroyRenderPass", (PFN_vkVoidFunction)fmk_vk_DestroyRenderPass, SLOT(DestroyRenderPass),
-     false},
+     false, 0},
     {"vkDestroySemaphore", (PFN_vkVoidFunction)fmk_vk_DestroySemaphore, SLOT(DestroySemaphore),
-     false},
+     false, 0},
 #ifdef VK_EXT_shader_object
     {"vkDestroyShaderEXT", (PFN_vkVoidFunction)fmk_vk_DestroyShaderEXT, SLOT(DestroyShaderEXT),
-     false},
+     false, 0},
 #endif
     {"vkDestroyShaderModule", (PFN_vkVoidFunction)fmk_vk_DestroyShaderModule,
-     SLOT(DestroyShaderModule), false},
-    {"vkDeviceWaitIdle", (PFN_vkVoidFunction)fmk_vk_DeviceWaitIdle, SLOT(DeviceWaitIdle), false},
+     SLOT(DestroyShaderModule), false, 0},
+    {"vkDeviceWaitIdle", (PFN_vkVoidFunction)fmk_vk_DeviceWaitIdle, SLOT(DeviceWaitIdle), false, 0},
     {"vkEndCommandBuffer", (PFN_vkVoidFunction)fmk_vk_EndCommandBuffer, SLOT(EndCommandBuffer),
-     false},
+     false, 0},
     {"vkFreeCommandBuffers", (PFN_vkVoidFunction)fmk_vk_FreeCommandBuffers,
-     SLOT(FreeCommandBuffers), false},
+     SLOT(FreeCommandBuffers), false, 0},
     {"vkFreeDescriptorSets", (PFN_vkVoidFunction)fmk_vk_FreeDescriptorSets,
-     SLOT(FreeDescriptorSets), false},
-    {"vkFreeMemory", (PFN_vkVoidFunction)fmk_vk_FreeMemory, SLOT(FreeMemory), false},
+     SLOT(FreeDescriptorSets), false, 0},
+    {"vkFreeMemory", (PFN_vkVoidFunction)fmk_vk_FreeMemory, SLOT(FreeMemory), false, 0},
 #ifdef VK_VERSION_1_2
-    {"vkGetBufferDeviceAddress", NULL, SLOT(GetBufferDeviceAddress), false},
+    {"vkGetBufferDeviceAddress", NULL, SLOT(GetBufferDeviceAddress), false, 2},
 #endif
 #ifdef VK_VERSION_1_2
-    {"vkGetBufferDeviceAddressEXT", NULL, SLOT(GetBufferDeviceAddress), true},
+    {"vkGetBufferDeviceAddressEXT", NULL, SLOT(GetBufferDeviceAddress), true, 2},
 #endif
 #ifdef VK_VERSION_1_2
-    {"vkGetBufferDeviceAddressKHR", NULL, SLOT(GetBufferDeviceAddress), true},
+    {"vkGetBufferDeviceAddressKHR", NULL, SLOT(GetBufferDeviceAddress), true, 2},
 #endif
-    {"vkGetBufferMemoryRequirements", NULL, SLOT(GetBufferMemoryRequirements), false},
+    {"vkGetBufferMemoryRequirements", NULL, SLOT(GetBufferMemoryRequirements), false, 0},
 #ifdef VK_KHR_deferred_host_operations
     {"vkGetDeferredOperationResultKHR", (PFN_vkVoidFunction)fmk_vk_GetDeferredOperationResultKHR,
-     SLOT(GetDeferredOperationResultKHR), false},
+     SLOT(GetDeferredOperationResultKHR), false, 0},
 #endif
 #ifdef VK_KHR_device_fault
-    {"vkGetDeviceFaultDebugInfoKHR", NULL, SLOT(GetDeviceFaultDebugInfoKHR), false},
+    {"vkGetDeviceFaultDebugInfoKHR", NULL, SLOT(GetDeviceFaultDebugInfoKHR), false, 0},
 #endif
 #ifdef VK_EXT_device_fault
-    {"vkGetDeviceFaultInfoEXT", NULL, SLOT(GetDeviceFaultInfoEXT), false},
+    {"vkGetDeviceFaultInfoEXT", NULL, SLOT(GetDeviceFaultInfoEXT), false, 0},
 #endif
 #ifdef VK_KHR_device_fault
     {"vkGetDeviceFaultReportsKHR", (PFN_vkVoidFunction)fmk_vk_GetDeviceFaultReportsKHR,
-     SLOT(GetDeviceFaultReportsKHR), false},
+     SLOT(GetDeviceFaultReportsKHR), false, 0},
 #endif
     {"vkGetDeviceProcAddr", (PFN_vkVoidFunction)fmk_vk_GetDeviceProcAddr, SLOT(GetDeviceProcAddr),
-     false},
-    {"vkGetDeviceQueue", NULL, SLOT(GetDeviceQueue), false},
+     false, 0},
+    {"vkGetDeviceQueue", NULL, SLOT(GetDeviceQueue), false, 0},
 #ifdef VK_VERSION_1_1
-    {"vkGetDeviceQueue2", NULL, SLOT(GetDeviceQueue2), false},
+    {"vkGetDeviceQueue2", NULL, SLOT(GetDeviceQueue2), false, 1},
 #endif
-    {"vkGetEventStatus", (PFN_vkVoidFunction)fmk_vk_GetEventStatus, SLOT(GetEventStatus), false},
-    {"vkGetFenceStatus", (PFN_vkVoidFunction)fmk_vk_GetFenceStatus, SLOT(GetFenceStatus), false},
-    {"vkGetInstanceProcAddr", (PFN_vkVoidFunction)fmk_vk_GetInstanceProcAddr, FMK_VK_NO_SLOT,
-     false},
+    {"vkGetEventStatus", (PFN_vkVoidFunction)fmk_vk_GetEventStatus, SLOT(GetEventStatus), false, 0},
+    {"vkGetFenceStatus", (PFN_vkVoidFunction)fmk_vk_GetFenceStatus, SLOT(GetFenceStatus), false, 0},
+    {"vkGetInstanceProcAddr", (PFN_vkVoidFunction)fmk_vk_GetInstanceProcAddr, FMK_VK_NO_SLOT, false,
+     0},
 #ifdef VK_EXT_external_memory_host
-    {"vkGetMemoryHostPointerPropertiesEXT", NULL, SLOT(GetMemoryHostPointerPropertiesEXT), false},
+    {"vkGetMemoryHostPointerPropertiesEXT", NULL, SLOT(GetMemoryHostPointerPropertiesEXT), false,
+     0},
 #endif
 #ifdef VK_EXT_present_timing
     {"vkGetPastPresentationTimingEXT", (PFN_vkVoidFunction)fmk_vk_GetPastPresentationTimingEXT,
-     SLOT(GetPastPresentationTimingEXT), false},
+     SLOT(GetPastPresentationTimingEXT), false, 0},
 #endif
 #ifdef VK_GOOGLE_display_timing
     {"vkGetPastPresentationTimingGOOGLE",
      (PFN_vkVoidFunction)fmk_vk_GetPastPresentationTimingGOOGLE,
-     SLOT(GetPastPresentationTimingGOOGLE), false},
+     SLOT(GetPastPresentationTimingGOOGLE), false, 0},
 #endif
     {"vkGetQueryPoolResults", (PFN_vkVoidFunction)fmk_vk_GetQueryPoolResults,
-     SLOT(GetQueryPoolResults), false},
+     SLOT(GetQueryPoolResults), false, 0},
 #ifdef VK_NV_device_diagnostic_checkpoints
-    {"vkGetQueueCheckpointDataNV", NULL, SLOT(GetQueueCheckpointDataNV), false},
+    {"vkGetQueueCheckpointDataNV", NULL, SLOT(GetQueueCheckpointDataNV), false, 0},
 #endif
 #ifdef VK_GOOGLE_display_timing
     {"vkGetRefreshCycleDurationGOOGLE", (PFN_vkVoidFunction)fmk_vk_GetRefreshCycleDurationGOOGLE,
-     SLOT(GetRefreshCycleDurationGOOGLE), false},
+     SLOT(GetRefreshCycleDurationGOOGLE), false, 0},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkGetSemaphoreCounterValue", (PFN_vkVoidFunction)fmk_vk_GetSemaphoreCounterValue,
-     SLOT(GetSemaphoreCounterValue), false},
+     SLOT(GetSemaphoreCounterValue), false, 2},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkGetSemaphoreCounterValueKHR", (PFN_vkVoidFunction)fmk_vk_GetSemaphoreCounterValue,
-     SLOT(GetSemaphoreCounterValue), true},
+     SLOT(GetSemaphoreCounterValue), true, 2},
 #endif
 #ifdef VK_EXT_shader_object
     {"vkGetShaderBinaryDataEXT", (PFN_vkVoidFunction)fmk_vk_GetShaderBinaryDataEXT,
-     SLOT(GetShaderBinaryDataEXT), false},
+     SLOT(GetShaderBinaryDataEXT), false, 0},
 #endif
 #ifdef VK_EXT_shader_module_identifier
     {"vkGetShaderModuleCreateInfoIdentifierEXT",
      (PFN_vkVoidFunction)fmk_vk_GetShaderModuleCreateInfoIdentifierEXT,
-     SLOT(GetShaderModuleCreateInfoIdentifierEXT), false},
+     SLOT(GetShaderModuleCreateInfoIdentifierEXT), false, 0},
 #endif
 #ifdef VK_EXT_shader_module_identifier
     {"vkGetShaderModuleIdentifierEXT", (PFN_vkVoidFunction)fmk_vk_GetShaderModuleIdentifierEXT,
-     SLOT(GetShaderModuleIdentifierEXT), false},
+     SLOT(GetShaderModuleIdentifierEXT), false, 0},
 #endif
 #ifdef VK_EXT_display_control
     {"vkGetSwapchainCounterEXT", (PFN_vkVoidFunction)fmk_vk_GetSwapchainCounterEXT,
-     SLOT(GetSwapchainCounterEXT), false},
+     SLOT(GetSwapchainCounterEXT), false, 0},
 #endif
 #ifdef VK_KHR_shared_presentable_image
     {"vkGetSwapchainStatusKHR", (PFN_vkVoidFunction)fmk_vk_GetSwapchainStatusKHR,
-     SLOT(GetSwapchainStatusKHR), false},
+     SLOT(GetSwapchainStatusKHR), false, 0},
 #endif
-    {"vkMapMemory", NULL, SLOT(MapMemory), false},
+    {"vkMapMemory", NULL, SLOT(MapMemory), false, 0},
 #ifdef VK_EXT_debug_utils
     {"vkQueueBeginDebugUtilsLabelEXT", (PFN_vkVoidFunction)fmk_vk_QueueBeginDebugUtilsLabelEXT,
-     SLOT(QueueBeginDebugUtilsLabelEXT), false},
+     SLOT(QueueBeginDebugUtilsLabelEXT), false, 0},
 #endif
-    {"vkQueueBindSparse", (PFN_vkVoidFunction)fmk_vk_QueueBindSparse, SLOT(QueueBindSparse), false},
+    {"vkQueueBindSparse", (PFN_vkVoidFunction)fmk_vk_QueueBindSparse, SLOT(QueueBindSparse), false,
+     0},
 #ifdef VK_EXT_debug_utils
     {"vkQueueEndDebugUtilsLabelEXT", (PFN_vkVoidFunction)fmk_vk_QueueEndDebugUtilsLabelEXT,
-     SLOT(QueueEndDebugUtilsLabelEXT), false},
+     SLOT(QueueEndDebugUtilsLabelEXT), false, 0},
 #endif
 #ifdef VK_KHR_swapchain
-    {"vkQueuePresentKHR", (PFN_vkVoidFunction)fmk_vk_QueuePresentKHR, SLOT(QueuePresentKHR), false},
+    {"vkQueuePresentKHR", (PFN_vkVoidFunction)fmk_vk_QueuePresentKHR, SLOT(QueuePresentKHR), false,
+     0},
 #endif
 #ifdef VK_QCOM_queue_perf_hint
     {"vkQueueSetPerfHintQCOM", (PFN_vkVoidFunction)fmk_vk_QueueSetPerfHintQCOM,
-     SLOT(QueueSetPerfHintQCOM), false},
+     SLOT(QueueSetPerfHintQCOM), false, 0},
 #endif
-    {"vkQueueSubmit", (PFN_vkVoidFunction)fmk_vk_QueueSubmit, SLOT(QueueSubmit), false},
+    {"vkQueueSubmit", (PFN_vkVoidFunction)fmk_vk_QueueSubmit, SLOT(QueueSubmit), false, 0},
 #ifdef VK_VERSION_1_3
-    {"vkQueueSubmit2", (PFN_vkVoidFunction)fmk_vk_QueueSubmit2, SLOT(QueueSubmit2), false},
+    {"vkQueueSubmit2", (PFN_vkVoidFunction)fmk_vk_QueueSubmit2, SLOT(QueueSubmit2), false, 3},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkQueueSubmit2KHR", (PFN_vkVoidFunction)fmk_vk_QueueSubmit2, SLOT(QueueSubmit2), true},
+    {"vkQueueSubmit2KHR", (PFN_vkVoidFunction)fmk_vk_QueueSubmit2, SLOT(QueueSubmit2), true, 3},
 #endif
-    {"vkQueueWaitIdle", (PFN_vkVoidFunction)fmk_vk_QueueWaitIdle, SLOT(QueueWaitIdle), false},
+    {"vkQueueWaitIdle", (PFN_vkVoidFunction)fmk_vk_QueueWaitIdle, SLOT(QueueWaitIdle), false, 0},
     {"vkResetCommandBuffer", (PFN_vkVoidFunction)fmk_vk_ResetCommandBuffer,
-     SLOT(ResetCommandBuffer), false},
+     SLOT(ResetCommandBuffer), false, 0},
     {"vkResetCommandPool", (PFN_vkVoidFunction)fmk_vk_ResetCommandPool, SLOT(ResetCommandPool),
-     false},
+     false, 0},
     {"vkResetDescriptorPool", (PFN_vkVoidFunction)fmk_vk_ResetDescriptorPool,
-     SLOT(ResetDescriptorPool), false},
-    {"vkResetEvent", (PFN_vkVoidFunction)fmk_vk_ResetEvent, SLOT(ResetEvent), false},
+     SLOT(ResetDescriptorPool), false, 0},
+    {"vkResetEvent", (PFN_vkVoidFunction)fmk_vk_ResetEvent, SLOT(ResetEvent), false, 0},
 #ifdef VK_EXT_debug_utils
     {"vkSetDebugUtilsObjectNameEXT", (PFN_vkVoidFunction)fmk_vk_SetDebugUtilsObjectNameEXT,
-     SLOT(SetDebugUtilsObjectNameEXT), false},
+     SLOT(SetDebugUtilsObjectNameEXT), false, 0},
 #endif
-    {"vkSetEvent", (PFN_vkVoidFunction)fmk_vk_SetEvent, SLOT(SetEvent), false},
+    {"vkSetEvent", (PFN_vkVoidFunction)fmk_vk_SetEvent, SLOT(SetEvent), false, 0},
 #ifdef VK_VERSION_1_2
-    {"vkSignalSemaphore", (PFN_vkVoidFunction)fmk_vk_SignalSemaphore, SLOT(SignalSemaphore), false},
+    {"vkSignalSemaphore", (PFN_vkVoidFunction)fmk_vk_SignalSemaphore, SLOT(SignalSemaphore), false,
+     2},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkSignalSemaphoreKHR", (PFN_vkVoidFunction)fmk_vk_SignalSemaphore, SLOT(SignalSemaphore),
-     true},
+     true, 2},
 #endif
 #ifdef VK_VERSION_1_1
     {"vkUpdateDescriptorSetWithTemplate",
      (PFN_vkVoidFunction)fmk_vk_UpdateDescriptorSetWithTemplate,
-     SLOT(UpdateDescriptorSetWithTemplate), false},
+     SLOT(UpdateDescriptorSetWithTemplate), false, 1},
 #endif
 #ifdef VK_VERSION_1_1
     {"vkUpdateDescriptorSetWithTemplateKHR",
      (PFN_vkVoidFunction)fmk_vk_UpdateDescriptorSetWithTemplate,
-     SLOT(UpdateDescriptorSetWithTemplate), true},
+     SLOT(UpdateDescriptorSetWithTemplate), true, 1},
 #endif
     {"vkUpdateDescriptorSets", (PFN_vkVoidFunction)fmk_vk_UpdateDescriptorSets,
-     SLOT(UpdateDescriptorSets), false},
-    {"vkWaitForFences", (PFN_vkVoidFunction)fmk_vk_WaitForFences, SLOT(WaitForFences), false},
+     SLOT(UpdateDescriptorSets), false, 0},
+    {"vkWaitForFences", (PFN_vkVoidFunction)fmk_vk_WaitForFences, SLOT(WaitForFences), false, 0},
 #ifdef VK_KHR_present_wait2
     {"vkWaitForPresent2KHR", (PFN_vkVoidFunction)fmk_vk_WaitForPresent2KHR,
-     SLOT(WaitForPresent2KHR), false},
+     SLOT(WaitForPresent2KHR), false, 0},
 #endif
 #ifdef VK_KHR_present_wait
     {"vkWaitForPresentKHR", (PFN_vkVoidFunction)fmk_vk_WaitForPresentKHR, SLOT(WaitForPresentKHR),
-     false},
+     false, 0},
 #endif
 #ifdef VK_VERSION_1_2
-    {"vkWaitSemaphores", (PFN_vkVoidFunction)fmk_vk_WaitSemaphores, SLOT(WaitSemaphores), false},
+    {"vkWaitSemaphores", (PFN_vkVoidFunction)fmk_vk_WaitSemaphores, SLOT(WaitSemaphores), false, 2},
 #endif
 #ifdef VK_VERSION_1_2
-    {"vkWaitSemaphoresKHR", (PFN_vkVoidFunction)fmk_vk_WaitSemaphores, SLOT(WaitSemaphores), true},
+    {"vkWaitSemaphoresKHR", (PFN_vkVoidFunction)fmk_vk_WaitSemaphores, SLOT(WaitSemaphores), true,
+     2},
 #endif
 };
 

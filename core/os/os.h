@@ -135,6 +135,8 @@ void fmk_os_file_close(fmk_os_file *file);
  * memory is anonymous. Offset and size are multiples of 64 KiB. A forked child does not get it. */
 fmk_os_error fmk_os_map(const fmk_os_file *file, uint64_t offset_bytes, size_t size, void **memory);
 void fmk_os_unmap(void *memory, size_t size);
+/* Whether a GPU may be given the pages of the file's mappings. Linux refuses those of a disk. */
+bool fmk_os_can_pin(const fmk_os_file *file);
 /* For a forked child: puts zeroed memory of its own where its parent has a mapping. */
 void fmk_os_map_blank(void *memory, size_t size);
 

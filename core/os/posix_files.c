@@ -4,12 +4,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <utlist.h>
@@ -428,6 +430,13 @@ fmk_os_error fmk_os_map(const fmk_os_file *file, uint64_t offset_bytes, size_t s
         munmap(mapped, size);
     }
     return error;
+}
+
+bool fmk_os_can_pin(const fmk_os_file *file)
+{
+    struct statfs system;
+    return !file->open ||
+           (fstatfs(descriptor_of(file), &system) == 0 && system.f_type == TMPFS_MAGIC);
 }
 
 void fmk_os_map_blank(void *memory, size_t size)

@@ -448,6 +448,12 @@ void fmk_os_map_blank(void *memory, size_t size)
     (void)size;
 }
 
+bool fmk_os_can_pin(const fmk_os_file *file)
+{
+    (void)file;
+    return true;
+}
+
 void fmk_os_unmap(void *memory, size_t size)
 {
     (void)size;

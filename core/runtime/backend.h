@@ -25,6 +25,8 @@ const char *fmk_label_text(const uint32_t *record, size_t *length);
 
 void fmk_device_log(fmk_device *device, fmk_log_level level, const char *format, ...)
     FMK_PRINTF(3, 4);
+/* For what concerns no recorded device. */
+void fmk_backend_warn(const char *message);
 /* Logs a sentence on what was asked for and what is active instead, and keeps it for reports. */
 void fmk_device_note(fmk_device *device, fmk_log_level level, const char *sentence);
 

@@ -103,3 +103,16 @@ void fmk_device_log(fmk_device *device, fmk_log_level level, const char *format,
     fmk_log(&runtime->settings.logger, level, "device %u: %s", device->index, message);
     fmk_os_unlock(&runtime->lock);
 }
+
+void fmk_backend_warn(const char *message)
+{
+    fmk_runtime *runtime = fmk_runtime_acquire();
+    if (!runtime) {
+        fmk_log(&(fmk_logger){0}, FMK_LOG_WARNING, "%s", message);
+        return;
+    }
+    fmk_os_lock(&runtime->lock);
+    fmk_log(&runtime->settings.logger, FMK_LOG_WARNING, "%s", message);
+    fmk_os_unlock(&runtime->lock);
+    fmk_runtime_release(runtime);
+}

@@ -4,8 +4,9 @@
  *
  * Faultmark enables the extensions it needs and follows your commands, barriers, labels, names and
  * submissions. Every call on the instance and its devices must go through pointers that were loaded
- * this way, also those that other libraries make: give them the returned function too. If the
- * Faultmark layer is active as well, it stands aside. */
+ * this way, also those that other libraries make: give them the returned function too. A device
+ * that is created some other way goes unrecorded, and the log says so. If the Faultmark layer is
+ * active as well, it stands aside. */
 #ifndef FAULTMARK_VK_H
 #define FAULTMARK_VK_H
 

@@ -3,6 +3,7 @@
 add_library(fmk_vk_harness STATIC harness.c)
 fmk_target(fmk_vk_harness)
 target_link_libraries(fmk_vk_harness PUBLIC fmk_vk fmk_sim fmk_test_support)
+target_link_options(fmk_vk_harness INTERFACE LINKER:--wrap=fmk_os_can_pin)
 
 fmk_add_test(verdict_property_test SOURCES verdict_property_test.c LIBRARIES fmk_vk_harness
              LABELS threads ARGS $<IF:$<STREQUAL:${FAULTMARK_SANITIZER},thread>,60,3000>)

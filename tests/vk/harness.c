@@ -22,6 +22,15 @@ static void keep_dump(void *user, const char *path, const char *summary)
     self->dump_count++;
 }
 
+bool harness_box_is_on_disk;
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker chooses the name */
+bool __wrap_fmk_os_can_pin(const fmk_os_file *file)
+{
+    (void)file;
+    return !harness_box_is_on_disk;
+}
+
 void harness_init(harness *self, const char *folder, fmk_config config)
 {
     *self = (harness){.folder = folder, .out = test_path_in(folder, "dumps")};

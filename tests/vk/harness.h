@@ -31,6 +31,9 @@ typedef struct harness {
     script_device *device;
 } harness;
 
+/* What the simulated kernel makes of the box, wherever the test's folder really is. */
+extern bool harness_box_is_on_disk;
+
 /* Starts the recorder with its boxes and dumps in `folder`. It sets the callbacks, and polls unless
  * `config` has a `stall_ms` of its own. */
 void harness_init(harness *self, const char *folder, fmk_config config);

@@ -60,6 +60,59 @@ static void with_both_doors_the_layer_stands_aside(void **folder)
     harness_close(&run);
 }
 
+static PFN_vkVoidFunction VKAPI_CALL create_devices_past_us(VkInstance instance, const char *name)
+{
+    if (strcmp(name, "vkCreateDevice") == 0) {
+        return (PFN_vkVoidFunction)vkCreateDevice;
+    }
+    return fmk_vk_intercept(vkGetInstanceProcAddr)(instance, name);
+}
+
+static VkInstance loading_instance;
+
+static PFN_vkVoidFunction VKAPI_CALL load_from_instance(VkDevice device, const char *name)
+{
+    (void)device;
+    return create_devices_past_us(loading_instance, name);
+}
+
+/* As volk does until it is given a device, which hands out every hook. */
+static PFN_vkVoidFunction VKAPI_CALL ignore_the_device(VkInstance instance, const char *name)
+{
+    loading_instance = instance;
+    if (strcmp(name, "vkGetDeviceProcAddr") == 0) {
+        return (PFN_vkVoidFunction)load_from_instance;
+    }
+    return create_devices_past_us(instance, name);
+}
+
+static void a_device_created_past_us_works_unrecorded(void **folder)
+{
+    const PFN_vkGetInstanceProcAddr ways[] = {create_devices_past_us, ignore_the_device};
+    for (size_t i = 0; i < FMK_COUNT(ways); i++) {
+        harness run;
+        harness_init(&run, *folder, (fmk_config){0});
+        run.app = script_create(ways[i], VALIDATION_LAYER);
+        run.device = script_add_device(run.app, NULL);
+        script_list *list = script_open(run.device, SIM_GRAPHICS);
+        assert_null(fmk_vk_list(list->handle));
+        script_begin_label(list, "Unrecorded");
+        script_dispatch(list);
+        script_barrier2(list, &(script_masks){STAGE(COMPUTE_SHADER), STAGE(VERTEX_SHADER)}, 1);
+        script_begin_pass(list, SCRIPT_DYNAMIC_PASS, 0);
+        script_draw(list);
+        script_end_pass(list);
+        script_end_label(list);
+        script_run(list);
+        assert_int_equal(script_wait_idle(run.device), VK_SUCCESS);
+        assert_int_equal(run.app->validation_error_count, 0);
+        if (i == 0) {
+            assert_contains((const char *)run.log.bytes, "created past fmk_vk_intercept");
+        }
+        harness_close(&run);
+    }
+}
+
 /* ---- Validation ---- */
 
 static void record_markers_worth_validating(script_list *list, script_list *secondary)
@@ -267,6 +320,7 @@ int main(void)
         TEST_IN_FOLDER(real_work_that_crawls_is_slow),
         TEST_IN_FOLDER(the_layer_works_alone_in_the_chain),
         TEST_IN_FOLDER(with_both_doors_the_layer_stands_aside),
+        TEST_IN_FOLDER(a_device_created_past_us_works_unrecorded),
         TEST_IN_FOLDER(markers_add_no_validation_message),
         TEST_IN_FOLDER(polled_and_idle_work_raises_no_alarm),
         TEST_IN_FOLDER(an_event_that_nobody_sets_blocks),

@@ -87,6 +87,17 @@ static void a_stale_copy_clears_nothing(void **folder)
     remove_dump_and_close(&run);
 }
 
+static void a_box_on_a_disk_is_not_imported(void **folder)
+{
+    harness run;
+    harness_box_is_on_disk = true;
+    outlive(&run, *folder, false, be_killed_at_work);
+    harness_box_is_on_disk = false;
+    assert_int_equal(harness_verdict(&run)->cause, FMK_CAUSE_PROCESS_DIED);
+    assert_contains(harness_text(&run), "Progress was copied");
+    remove_dump_and_close(&run);
+}
+
 static void be_killed_in_a_stall(harness *run)
 {
     submit_work(run, SIM_HANG_FOREVER);
@@ -217,6 +228,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(a_death_with_imported_words_names_the_command),
         TEST_IN_FOLDER(a_stale_copy_clears_nothing),
+        TEST_IN_FOLDER(a_box_on_a_disk_is_not_imported),
         TEST_IN_FOLDER(a_stall_and_the_death_after_it_are_one_hang),
         TEST_IN_FOLDER(a_loss_and_the_death_after_it_are_one_dump),
         TEST_IN_FOLDER(clean_and_idle_ends_leave_nothing),

@@ -89,9 +89,7 @@ WORKLOAD_ROWS = [
 def count_per_unit(bench, case, layer):
     frames = f" --warm-up {WARM_UP_FRAMES} --frames {COUNTED_FRAMES}"
     command = bench.command(case._replace(arguments=case.arguments + frames), layer)
-    environment = bench.environment(
-        case.driver, layer, FAULTMARK_WATCHDOG="poll", FAULTMARK_BOX_FOLDER=str(bench.home)
-    )
+    environment = bench.environment(case.driver, layer, FAULTMARK_WATCHDOG="poll")
     driver = "vulkan_lvp" if case.driver == "lavapipe" else "null_driver"
     process, counts = callgrind.profile(command, environment, driver)
     check_status(command, process.returncode, process.stderr)
