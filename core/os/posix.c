@@ -4,12 +4,14 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/uio.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -218,16 +220,25 @@ static fmk_line system_name(const struct utsname *kernel)
     return name;
 }
 
-/* The first two choices are in memory. */
+static bool is_in_memory(const char *folder)
+{
+    struct statfs system;
+    return statfs(folder, &system) == 0 && system.f_type == TMPFS_MAGIC;
+}
+
+/* On a disk, writeback can stall a recording thread, and drivers refuse to import the box. */
 static fmk_os_error choose_box_folder(fmk_path *folder)
 {
-    /* After su the variable may still name another user's folder, where ours would block theirs. */
+    /* After su the variable may still name another user's folder, where ours would block theirs.
+     * In a container it often names one on a disk. */
     const char *runtime = folder_variable("XDG_RUNTIME_DIR");
     struct stat status;
-    if (runtime && stat(runtime, &status) == 0 && status.st_uid == geteuid()) {
+    const bool has_runtime = runtime && stat(runtime, &status) == 0 && status.st_uid == geteuid();
+    const bool has_shared = access("/dev/shm", W_OK) == 0;
+    if (has_runtime && (!has_shared || is_in_memory(runtime))) {
         return fmk_os_join_path(runtime, "faultmark", folder);
     }
-    if (access("/dev/shm", W_OK) == 0) {
+    if (has_shared) {
         return own_folder_in("/dev/shm", folder);
     }
     const char *temporary = folder_variable("TMPDIR");

@@ -119,6 +119,22 @@ static void a_box_folder_that_others_control_is_refused(void **state)
     assert_int_equal(fmk_os_box_folder(&folder), FMK_OS_NOT_PRIVATE);
 }
 
+static void a_runtime_folder_that_is_not_in_memory_is_passed_over(void **state)
+{
+    (void)state;
+    fmk_line expected;
+    snprintf(expected.text, sizeof expected.text, "/dev/shm/faultmark-%u", geteuid());
+    const bool existed = fmk_os_file_exists(expected.text);
+    fmk_path folder;
+    setenv("XDG_RUNTIME_DIR", "/proc/self", 1); /* ours, and surely not tmpfs */
+    const fmk_os_error error = fmk_os_box_folder(&folder);
+    if (!existed) {
+        rmdir(expected.text);
+    }
+    assert_int_equal(error, 0);
+    assert_string_equal(folder.text, expected.text);
+}
+
 /* A size limit stands in for a full disk, because a container may not let us mount a small one. */
 static void run_out_of_room(const char *folder)
 {
@@ -272,7 +288,8 @@ int main(void)
         TEST_IN_FOLDER(what_we_create_is_private),
         TEST_IN_FOLDER(planted_links_are_not_followed),
         TEST_IN_FOLDER(a_pipe_is_refused_without_waiting),
-        TEST_IN_FOLDER(a_box_folder_that_others_control_is_refused),
+        TEST_IN_MEMORY_FOLDER(a_box_folder_that_others_control_is_refused),
+        cmocka_unit_test(a_runtime_folder_that_is_not_in_memory_is_passed_over),
         TEST_IN_FOLDER(a_full_disk_raises_no_signal_and_damages_nothing),
         TEST_IN_FOLDER(logging_survives_a_closed_stream),
         TEST_IN_FOLDER(a_forked_child_leaves_the_box_alone),

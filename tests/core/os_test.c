@@ -423,7 +423,7 @@ int main(int argc, char **argv)
         TEST_IN_FOLDER(a_failed_write_leaves_nothing),
         TEST_IN_FOLDER(reading_names_what_is_wrong),
         TEST_IN_FOLDER(listing_visits_each_plain_match_once),
-        TEST_IN_FOLDER(our_folders_follow_the_environment),
+        TEST_IN_MEMORY_FOLDER(our_folders_follow_the_environment),
         TEST_IN_FOLDER(a_lock_keeps_out_every_other_holder),
         TEST_IN_FOLDER(a_mapping_outlives_its_killed_process),
         TEST_IN_FOLDER(a_discarded_file_goes_without_a_close),

@@ -10,8 +10,9 @@
 
 #include <shellapi.h>
 
-static bool make_folder(test_path *folder)
+static bool make_folder(test_path *folder, bool in_memory)
 {
+    (void)in_memory;
     wchar_t parent[MAX_PATH];
     wchar_t path[MAX_PATH];
     /* GetTempFileNameW claims its name by making a file. */
@@ -31,9 +32,9 @@ static bool remove_folder(const char *folder)
 #else
 #include <ftw.h>
 
-static bool make_folder(test_path *folder)
+static bool make_folder(test_path *folder, bool in_memory)
 {
-    const char *parent = getenv("TMPDIR");
+    const char *parent = in_memory ? "/dev/shm" : getenv("TMPDIR");
     *folder = test_path_in(parent && *parent ? parent : "/tmp", "faultmark-test-XXXXXX");
     return mkdtemp(folder->text) != NULL;
 }
@@ -61,15 +62,25 @@ test_path test_path_in(const char *folder, const char *name)
     return path;
 }
 
-int test_folder_setup(void **state)
+static int set_up(void **state, bool in_memory)
 {
     test_path *folder = malloc(sizeof *folder);
-    if (!folder || !make_folder(folder)) {
+    if (!folder || !make_folder(folder, in_memory)) {
         free(folder);
         return -1;
     }
     *state = folder; /* also the address of its text */
     return 0;
+}
+
+int test_folder_setup(void **state)
+{
+    return set_up(state, false);
+}
+
+int test_memory_folder_setup(void **state)
+{
+    return set_up(state, true);
 }
 
 int test_folder_teardown(void **state)
