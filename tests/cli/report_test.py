@@ -37,11 +37,15 @@ class Usage(ToolTest):
         self.assertRegex(self.tool("--help").stdout, r"\n  run .*\n  report ")
         self.assertIn("--precision", self.tool("run", "--help").stdout)
         self.assertIn("--json", self.tool("report", "-h").stdout)
+        self.assertEqual(self.tool("help").stdout, self.tool("--help").stdout)
+        self.assertEqual(self.tool("help", "run").stdout, self.tool("run", "--help").stdout)
         self.assertRegex(self.tool("--version").stdout, r"\Afaultmark \d+\.\d+\.\d+\n\Z")
         self.assertIn("Usage:", self.tool(status=2).stderr)
 
     def test_a_mistake_is_named(self):
+        (self.folder / "game.fmk").touch()
         for arguments, text in [
+            (["game.fmk"], "put 'report' or 'run' before it"),
             (["reprot"], "unknown command 'reprot'"),
             (["--verison"], "unknown option '--verison'"),
             (["report", "--jsno", "x"], "unknown option '--jsno'"),

@@ -40,6 +40,11 @@ class Launcher(ToolTest):
         self.assertIn("cannot run nonesuch: No such", self.tool("run", "nonesuch", status=127).stderr)
         (self.folder / "data").touch()
         self.assertIn("Permission denied", self.tool("run", "./data", status=126).stderr)
+        self.assertIn("write ./data", self.tool("run", "data", status=127).stderr)
+
+    def test_a_crash_without_a_dump_is_explained(self):
+        result = self.tool("run", "sh", "-c", "kill -KILL $$", status=128 + signal.SIGKILL)
+        self.assertRegex(result.stderr, r"ended by a signal.*\n.*no GPU work in flight")
 
     def test_settings(self):
         first = self.environment_of_child()
@@ -79,6 +84,7 @@ class Demo(ToolTest):
         self.assertEqual(result.stderr.count(headline), 1, result.stderr)
         self.assertEqual(re.sub("  Next: .*", "", result.stderr).count(str(dump)), 1, result.stderr)
         self.assertRegex(result.stdout, r"\ADrawing on .*\n(Frame [123] drawn\n){3}\Z")
+        self.assertNotIn("no dump", result.stderr)
         self.assertEqual(list(self.boxes.iterdir()), [])
         report = self.report_json(dump)
         self.assertEqual(report["cause"], cause)

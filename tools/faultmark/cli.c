@@ -63,6 +63,13 @@ void cli_write(FILE *stream, fmk_buffer *text)
     fmk_buffer_free(text);
 }
 
+void cli_write_help(const cli_command *command)
+{
+    fmk_buffer help = {0};
+    fmk_buffer_printf(&help, "%s", command->help);
+    cli_write(stdout, &help);
+}
+
 bool cli_is_terminal(FILE *stream)
 {
     const char *terminal = getenv("TERM");
@@ -83,9 +90,7 @@ int cli_next_option(const cli_command *command, int argc, char **argv, const str
     const int option =
         getopt_long(argc, argv, order == CLI_OPTIONS_FIRST ? "+:h" : ":h", options, NULL);
     if (option == 'h') {
-        fmk_buffer help = {0};
-        fmk_buffer_printf(&help, "%s", command->help);
-        cli_write(stdout, &help);
+        cli_write_help(command);
         exit(EXIT_SUCCESS);
     }
     if (option == ':') {

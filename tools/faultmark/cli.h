@@ -49,6 +49,7 @@ _Noreturn void cli_out_of_memory(void);
 
 /* Writes and empties `text`. Exits if it is incomplete, or if standard output cannot take it. */
 void cli_write(FILE *stream, fmk_buffer *text);
+void cli_write_help(const cli_command *command);
 /* True for one that takes ANSI codes. */
 bool cli_is_terminal(FILE *stream);
 bool cli_wants_color(FILE *stream);

@@ -23,6 +23,24 @@ static void write_help(FILE *stream)
     cli_write(stream, &text);
 }
 
+static const cli_command *find_command(const char *word)
+{
+    for (size_t i = 0; i < FMK_COUNT(commands); i++) {
+        if (strcmp(word, commands[i]->name) == 0) {
+            return commands[i];
+        }
+    }
+    return NULL;
+}
+
+static _Noreturn void refuse(const char *word)
+{
+    if (fmk_os_file_exists(word)) {
+        cli_usage_error(NULL, "'%s' is no command: put 'report' or 'run' before it", word);
+    }
+    cli_usage_error(NULL, "unknown %s '%s'", word[0] == '-' ? "option" : "command", word);
+}
+
 int main(int argc, char **argv)
 {
     platform_start(&argc, &argv);
@@ -31,20 +49,24 @@ int main(int argc, char **argv)
         return CLI_EXIT_USAGE;
     }
     const char *word = argv[1];
-    for (size_t i = 0; i < FMK_COUNT(commands); i++) {
-        if (strcmp(word, commands[i]->name) == 0) {
-            return commands[i]->main(argc - 1, argv + 1);
-        }
+    const cli_command *command = find_command(word);
+    if (command) {
+        return command->main(argc - 1, argv + 1);
     }
 
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-        write_help(stdout);
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+        command = argc > 2 ? find_command(argv[2]) : NULL;
+        if (command) {
+            cli_write_help(command);
+        } else {
+            write_help(stdout);
+        }
     } else if (strcmp(word, "--version") == 0) {
         fmk_buffer text = {0};
         fmk_buffer_printf(&text, "faultmark %s\n", fmk_version());
         cli_write(stdout, &text);
     } else {
-        cli_usage_error(NULL, "unknown %s '%s'", word[0] == '-' ? "option" : "command", word);
+        refuse(word);
     }
     return EXIT_SUCCESS;
 }

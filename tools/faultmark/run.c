@@ -293,16 +293,17 @@ static bool any_box_remains(const fmk_settings *settings)
 
 /* Our program's box can still be locked: by another run that got to recovering it first, or by a
  * process that outlives its launcher script by a moment. So a failure with no dump waits a little.
- */
-static void recover_and_print(const fmk_settings *settings, const recovery_log *log,
+ * Returns whether there was a dump. */
+static bool recover_and_print(const fmk_settings *settings, const recovery_log *log,
                               dump_names *seen, char **program, bool failed)
 {
     fmk_os_event *never = fmk_os_event_create();
+    bool printed;
     for (uint32_t attempt = 1;; attempt++) {
         fmk_recover_folder(settings);
         const bool more_may_come = failed && !log->failed && any_box_remains(settings);
-        if (print_new_dumps(settings, seen, program) || !more_may_come || !never ||
-            attempt == RECOVERY_ATTEMPTS) {
+        printed = print_new_dumps(settings, seen, program);
+        if (printed || !more_may_come || !never || attempt == RECOVERY_ATTEMPTS) {
             break;
         }
         fmk_os_event_wait(never, RECOVERY_PAUSE_MS);
@@ -310,6 +311,16 @@ static void recover_and_print(const fmk_settings *settings, const recovery_log *
     if (never) {
         fmk_os_event_destroy(never);
     }
+    return printed;
+}
+
+static int explain_failed_start(const char *program, const platform_outcome *outcome)
+{
+    cli_say("cannot run %s: %s", program, fmk_os_error_text(outcome->error).text);
+    if (outcome->not_found && !strchr(program, '/') && fmk_os_file_exists(program)) {
+        cli_say("it is not on the PATH; for the one in this folder, write ./%s", program);
+    }
+    return outcome->not_found ? EXIT_NOT_FOUND : EXIT_CANNOT_START;
 }
 
 static int run_main(int argc, char **argv)
@@ -325,14 +336,19 @@ static int run_main(int argc, char **argv)
     dump_names seen = list_dumps(settings.out.text);
     platform_outcome outcome = platform_run(options.program);
     if (outcome.error) {
-        cli_say("cannot run %s: %s", options.program[0], fmk_os_error_text(outcome.error).text);
-        outcome.status = outcome.not_found ? EXIT_NOT_FOUND : EXIT_CANNOT_START;
+        outcome.status = explain_failed_start(options.program[0], &outcome);
     } else {
         if (outcome.ended_by) {
             cli_say("%s was ended by a signal: %s", options.program[0], outcome.ended_by);
         }
         log.open = true;
-        recover_and_print(&settings, &log, &seen, options.program, outcome.status != 0);
+        const bool dumped =
+            recover_and_print(&settings, &log, &seen, options.program, outcome.status != 0);
+        if (outcome.ended_by && !dumped && !log.failed) {
+            cli_say("there is no dump in %s: it had no GPU work in flight, or did not load the "
+                    "layer ('faultmark doctor' checks that)",
+                    settings.out.text);
+        }
     }
     free_dumps(&seen);
     return outcome.status;
