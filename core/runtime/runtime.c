@@ -300,6 +300,9 @@ fmk_result fmk_init(const fmk_config *config)
 {
     fmk_os_lock(&process_lock);
     const fmk_result result = running ? FMK_ERROR_STATE : start(config, NULL);
+    if (result == FMK_OK) {
+        fmk_settings_spare_players(&running->settings);
+    }
     fmk_os_unlock(&process_lock);
     if (result == FMK_OK) {
         fmk_recover();

@@ -215,6 +215,7 @@ static fmk_result apply_config(fmk_settings *settings, const fmk_config *given)
     settings->focus_launches = config.focus_launches;
     settings->precision = config.precision;
     settings->stacks = config.stacks;
+    settings->vendor_binary = config.vendor_binary ? FMK_SWITCH_ON : FMK_SWITCH_AUTO;
     settings->aftermath_version = config.aftermath_version;
     settings->aftermath_markers = config.aftermath_markers != 0;
     settings->watchdog = config.watchdog;
@@ -305,6 +306,13 @@ fmk_result fmk_settings_load_with(const fmk_config *config, const fmk_buffer *pa
                 fmk_os_error_text(error).text);
     }
     return FMK_OK;
+}
+
+void fmk_settings_spare_players(fmk_settings *settings)
+{
+    if (settings->vendor_binary == FMK_SWITCH_AUTO && !settings->launch.text[0]) {
+        settings->vendor_binary = FMK_SWITCH_OFF;
+    }
 }
 
 static fmk_line spell(const setting *known, uint32_t value)

@@ -75,6 +75,10 @@ fmk_result fmk_settings_load(const fmk_config *config, fmk_settings *settings);
 fmk_result fmk_settings_load_with(const fmk_config *config, const fmk_buffer *pairs,
                                   fmk_settings *settings);
 
+/* For a program that calls fmk_init, and so may upload its dumps from a player's machine: it gets
+ * no data that our privacy rules cannot reach, unless it asks or a developer launched it. */
+void fmk_settings_spare_players(fmk_settings *settings);
+
 typedef struct fmk_setting_pair {
     const char *name;
     const char *value;

@@ -113,12 +113,15 @@ typedef struct fmk_config {
     fmk_dump_fn *on_dump;
     /* Passed to both callbacks. */
     void *user;
-    /* A folder that gets each shader's code, named by its hash. A dump never holds code. */
+    /* A folder that gets each shader's code, named by its hash. Dumps hold only the hash. */
     const char *save_shaders;
     /* For how many launches, at most 100, to focus on the newest dump in `out`, as fmk_focus would.
      * A dump of a focused launch ends that. Default: none. */
     uint32_t focus_launches;
     fmk_stacks stacks;
+    /* Not zero: a dump also gets the Vulkan driver's own crash data. That is up to 64 MiB, and may
+     * hold shader code and GPU memory. Default: only under `faultmark run`. */
+    uint32_t vendor_binary;
     /* Turns the Nsight Aftermath bridge on: GFSDK_Aftermath_Version_API of the library that you
      * ship. Leave it zero if you call that library yourself. */
     uint32_t aftermath_version;

@@ -58,13 +58,31 @@ static void every_part_of_the_answer_is_kept(void **state)
     harness test;
     check_everything(lose(&test, *state, (sim_config){.device_fault = true}, &everything));
     harness_close(&test);
+}
 
-    setenv("FAULTMARK_VENDOR_BINARY", "off", 1);
-    const fmk_verdict *verdict =
-        lose(&test, *state, (sim_config){.device_fault = true}, &everything);
-    unsetenv("FAULTMARK_VENDOR_BINARY");
-    assert_null(fmk_incident_finding(verdict->incident, FMK_FINDING_VENDOR_BINARY));
+static bool keeps_vendor_binary(const char *folder, uint32_t field)
+{
+    harness test;
+    harness_init(&test, folder, (fmk_config){.vendor_binary = field});
+    harness_add_gpu(&test, (sim_config){.device_fault = true});
+    test.device = script_add_device(test.app, NULL);
+    submit_fault(&test, &everything);
+    const bool kept = fmk_incident_finding(await_loss(&test)->incident, FMK_FINDING_VENDOR_BINARY);
     harness_close(&test);
+    return kept;
+}
+
+static void a_shipped_game_gets_the_vendor_binary_only_if_it_asks(void **state)
+{
+    setenv("FAULTMARK_VENDOR_BINARY", "off", 1);
+    assert_false(keeps_vendor_binary(*state, 1));
+    unsetenv("FAULTMARK_VENDOR_BINARY");
+    assert_false(keeps_vendor_binary(*state, 0));
+    assert_true(keeps_vendor_binary(*state, 1));
+    setenv("FAULTMARK_LAUNCH", "by faultmark run", 1);
+    assert_true(keeps_vendor_binary(*state, 0));
+    unsetenv("FAULTMARK_LAUNCH");
+    setenv("FAULTMARK_VENDOR_BINARY", "on", 1);
 }
 
 static void a_drivers_words_lose_the_home_folder(void **state)
@@ -292,6 +310,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(every_part_of_the_answer_is_kept),
+        TEST_IN_FOLDER(a_shipped_game_gets_the_vendor_binary_only_if_it_asks),
         TEST_IN_FOLDER(a_drivers_words_lose_the_home_folder),
         TEST_IN_FOLDER(a_device_that_is_not_certainly_lost_is_not_asked),
         TEST_IN_FOLDER(field_case_8_a_query_that_blocks_or_fails_costs_no_dump),
@@ -307,5 +326,6 @@ int main(void)
 #endif
     };
     setenv("HOME", "/home/player", 1);
+    setenv("FAULTMARK_VENDOR_BINARY", "on", 1);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
