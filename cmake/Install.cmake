@@ -4,8 +4,9 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/faultmark)
 
 install(DIRECTORY include/faultmark TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
-install(DIRECTORY docs/ TYPE DOC PATTERN *.in EXCLUDE)
+# Laid out as in the source tree, so that the manual's links hold.
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC PATTERN *.in EXCLUDE)
 install(EXPORT faultmark NAMESPACE faultmark:: FILE faultmark-config.cmake
         DESTINATION ${package_folder})
 write_basic_package_version_file(faultmark-config-version.cmake COMPATIBILITY SameMajorVersion)

@@ -1,12 +1,15 @@
 /* Faultmark for Direct3D 12. It has no layers, so you make the calls:
  *
- *     fmk_d3d12_enable(NULL);                     before D3D12CreateDevice, for DRED
+ *     fmk_d3d12_device *gpu;
+ *     fmk_d3d12_enable(nullptr);                              // before D3D12CreateDevice, for DRED
  *     fmk_d3d12_attach(device, &gpu);
  *
- *     fmk_list *list = fmk_d3d12_begin(gpu, commands, 0);      after each Reset
- *     fmk_begin(list, "Shadows");  ...  fmk_end(list);
- *     fmk_d3d12_close(gpu, commands);                          in place of Close
- *     fmk_d3d12_execute(gpu, queue, 1, lists);                 in place of ExecuteCommandLists
+ *     fmk_list *list = fmk_d3d12_begin(gpu, commands, 0);     // after each Reset
+ *     fmk_begin(list, "Lighting");
+ *     commands->Dispatch(120, 68, 1);
+ *     fmk_end(list);
+ *     fmk_d3d12_close(gpu, commands);                         // in place of Close
+ *     fmk_d3d12_execute(gpu, queue, 1, lists);                // in place of ExecuteCommandLists
  *
  *     fmk_d3d12_check(gpu, swap_chain->Present(1, 0), "Present");
  *     fmk_d3d12_detach(gpu);

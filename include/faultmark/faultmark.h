@@ -14,7 +14,7 @@
  *        fmk_list *list = fmk_vk_list(command_buffer);
  *        fmk_begin(list, "Shadows");
  *        fmk_mark(list, "Cascade 2");
- *        ...draws...
+ *        vkCmdDraw(command_buffer, 3, 1, 0, 0);
  *        fmk_end(list);
  *
  * 4. When the device is lost, Faultmark writes a dump and calls `on_dump`. If the process dies
@@ -145,8 +145,8 @@ typedef struct fmk_name {
 
 /* ---- Life cycle ---- */
 
-/* Starts the recorder and then does what fmk_recover does. Null means all defaults, which is also
- * what a device gets that is created first. A folder that cannot be written is logged, and is not
+/* Starts the recorder and then does what fmk_recover does. Null means all defaults. A device that
+ * is created first starts it with those. A folder that cannot be written is logged, and is not
  * an error. Fails with FMK_ERROR_STATE if the recorder is running.
  * Threading: any thread. */
 FMK_API fmk_result fmk_init(const fmk_config *config);

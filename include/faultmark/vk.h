@@ -1,12 +1,13 @@
 /* Faultmark for Vulkan, without a layer to package. Load Vulkan through us, and that is all:
  *
+ *     volkInitialize(); // until then, volk's vkGetInstanceProcAddr is null
  *     volkInitializeCustom(fmk_vk_intercept(vkGetInstanceProcAddr));
  *
  * Faultmark enables the extensions it needs and follows your commands, barriers, labels, names and
  * submissions. Every call on the instance and its devices must go through pointers that were loaded
  * this way, also those that other libraries make: give them the returned function too. A device
  * that is created some other way goes unrecorded, and the log says so. If the Faultmark layer is
- * active as well, it stands aside. */
+ * active as well, it stands aside. Include any volk.h before this header. */
 #ifndef FAULTMARK_VK_H
 #define FAULTMARK_VK_H
 

@@ -91,7 +91,7 @@ class Consumers(ShippingTest):
         git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@invalid"]
         for step in ("init --initial-branch=main", "add .", "commit --no-gpg-sign --message=all"):
             self.call(*git, *step.split())
-        build = self.build_and_play(["C", "CXX"], f"-DREPOSITORY={repository.as_uri()}",
+        build = self.build_and_play(["C", "CXX"], f"-DFAULTMARK_URL={repository.as_uri()}",
                                     "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
 
         # What CMake looked for, every command of the build, and every header that was read.

@@ -3,9 +3,9 @@
 cmake_minimum_required(VERSION 3.21)
 project(game LANGUAGES ${LANGUAGES})
 
-if(REPOSITORY)
+if(FAULTMARK_URL)
     include(FetchContent)
-    FetchContent_Declare(faultmark GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+    FetchContent_Declare(faultmark GIT_REPOSITORY ${FAULTMARK_URL} GIT_TAG main)
     FetchContent_MakeAvailable(faultmark)
 else()
     find_package(faultmark 0.1 REQUIRED)
