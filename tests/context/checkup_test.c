@@ -67,7 +67,7 @@ static void a_fallback_is_explained(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST_IN_FOLDER(a_desktop_gpu_resolves_draws),
+        TEST_IN_MEMORY_FOLDER(a_desktop_gpu_resolves_draws),
         TEST_IN_FOLDER(a_tiler_resolves_passes),
         TEST_IN_FOLDER(a_fallback_is_explained),
     };
