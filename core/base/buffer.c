@@ -50,18 +50,53 @@ void fmk_buffer_append(fmk_buffer *buffer, const void *bytes, size_t size)
     }
 }
 
+void fmk_buffer_print(fmk_buffer *buffer, const char *text)
+{
+    const size_t length = strlen(text);
+    if (fmk_buffer_make_room(buffer, length + 1)) {
+        memcpy(buffer->bytes + buffer->size, text, length + 1);
+        buffer->size += length;
+    }
+}
+
+void fmk_buffer_print_number(fmk_buffer *buffer, uint64_t number)
+{
+    size_t length = 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10) {
+        length++;
+    }
+    if (fmk_buffer_make_room(buffer, length + 1)) {
+        uint8_t *digits = buffer->bytes + buffer->size;
+        buffer->size += length;
+        for (digits[length] = '\0'; length--; number /= 10) {
+            digits[length] = (uint8_t)('0' + number % 10);
+        }
+    }
+}
+
+/* Returns the whole text's length, of which only what fits is written. */
+static int print_in_room(fmk_buffer *buffer, const char *format, va_list arguments)
+{
+    va_list copy;
+    va_copy(copy, arguments);
+    char *end = (char *)buffer->bytes + buffer->size;
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it does not follow va_copy. */
+    const int length = vsnprintf(end, buffer->capacity - buffer->size, format, copy);
+    va_end(copy);
+    return length;
+}
+
 void fmk_buffer_vprintf(fmk_buffer *buffer, const char *format, va_list arguments)
 {
-    va_list measured;
-    va_copy(measured, arguments);
-    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it does not follow va_copy. */
-    const int length = vsnprintf(NULL, 0, format, measured);
-    va_end(measured);
-
-    char *end = length >= 0 ? fmk_buffer_reserve(buffer, (size_t)length + 1) : NULL;
-    if (end) {
-        vsnprintf(end, (size_t)length + 1, format, arguments);
-        buffer->size += (size_t)length;
+    for (size_t needed = 1; fmk_buffer_make_room(buffer, needed);) {
+        const int length = print_in_room(buffer, format, arguments);
+        if (length >= 0 && (size_t)length < buffer->capacity - buffer->size) {
+            buffer->size += (size_t)length;
+            return;
+        }
+        buffer->bytes[buffer->size] = '\0';
+        buffer->failed = length < 0;
+        needed = (size_t)length + 1;
     }
 }
 

@@ -21,19 +21,28 @@ typedef struct fmk_buffer {
 /* Makes room for `size` more bytes and returns where they start, without counting them. */
 void *fmk_buffer_reserve(fmk_buffer *buffer, size_t size);
 void fmk_buffer_append(fmk_buffer *buffer, const void *bytes, size_t size);
-/* Keeps a terminator after the text, which `size` does not count. */
+/* These four keep a terminator after the text, which `size` does not count. The first two cost a
+ * tenth of the others, for what is written once for each command. */
+void fmk_buffer_print(fmk_buffer *buffer, const char *text);
+void fmk_buffer_print_number(fmk_buffer *buffer, uint64_t number);
 void fmk_buffer_printf(fmk_buffer *buffer, const char *format, ...) FMK_PRINTF(2, 3);
 void fmk_buffer_vprintf(fmk_buffer *buffer, const char *format, va_list arguments);
 void fmk_buffer_free(fmk_buffer *buffer);
 
-/* The same as appending. With a constant size, the usual case is a few stores and no call. */
-static inline void fmk_buffer_push(fmk_buffer *buffer, const void *item, size_t size)
+/* The same as reserving, but the usual case takes no call. */
+FMK_INLINE bool fmk_buffer_make_room(fmk_buffer *buffer, size_t size)
 {
-    if (buffer->bytes && !buffer->failed && size <= buffer->capacity - buffer->size) {
+    const bool has_room =
+        buffer->bytes && !buffer->failed && size <= buffer->capacity - buffer->size;
+    return has_room || fmk_buffer_reserve(buffer, size);
+}
+
+/* The same as appending. With a constant size, the usual case is a few stores. */
+FMK_INLINE void fmk_buffer_push(fmk_buffer *buffer, const void *item, size_t size)
+{
+    if (fmk_buffer_make_room(buffer, size)) {
         memcpy(buffer->bytes + buffer->size, item, size);
         buffer->size += size;
-    } else {
-        fmk_buffer_append(buffer, item, size);
     }
 }
 

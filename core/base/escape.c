@@ -48,14 +48,28 @@ static bool is_wide_control(uint32_t character)
     return false;
 }
 
+/* How many bytes at the start are printable ASCII. */
+static size_t plain_size(const char *text, size_t most)
+{
+    size_t size = 0;
+    while (size < most && text[size] >= ' ' && text[size] <= '~') {
+        size++;
+    }
+    return size;
+}
+
 void fmk_escape_terminal(fmk_buffer *out, const char *text, size_t limit_columns)
 {
     size_t columns = 0;
     while (*text && columns < limit_columns) {
-        uint32_t character;
-        const size_t size = decode(text, &character);
+        const size_t plain = plain_size(text, limit_columns - columns);
+        uint32_t character = 0;
+        const size_t size = plain ? plain : decode(text, &character);
         const size_t start = out->size;
-        if (size == 0 || character < 0x20 || character == 0x7f) {
+        if (plain) {
+            fmk_buffer_append(out, text, plain);
+            columns += plain;
+        } else if (size == 0 || character < 0x20 || character == 0x7f) {
             fmk_buffer_printf(out, "\\x%02x", character);
             columns += out->size - start;
         } else if (is_wide_control(character)) {
@@ -67,7 +81,7 @@ void fmk_escape_terminal(fmk_buffer *out, const char *text, size_t limit_columns
         }
         text += size ? size : 1;
     }
-    fmk_buffer_printf(out, "%s", *text ? "..." : "");
+    fmk_buffer_print(out, *text ? "..." : "");
 }
 
 void fmk_escape_repair(fmk_buffer *out, const char *text)
@@ -83,5 +97,5 @@ void fmk_escape_repair(fmk_buffer *out, const char *text)
         }
         text += size ? size : 1;
     }
-    fmk_buffer_printf(out, "%s", valid_from);
+    fmk_buffer_print(out, valid_from);
 }

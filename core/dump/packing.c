@@ -9,6 +9,7 @@ enum {
     SIZE_CHANGED = 1 << 5,
     DETAIL_CHANGED = 1 << 6,
     PAYLOAD_CHANGED = 1 << 7,
+    USUAL_MAX_BYTES = FMK_PACKING_REMEMBERED_WORDS * FMK_PACKED_MAX_BYTES_PER_WORD,
 };
 
 FMK_INLINE uint8_t *put_word(uint8_t *at, uint32_t word)
@@ -21,15 +22,16 @@ FMK_INLINE uint8_t *put_word(uint8_t *at, uint32_t word)
     return at;
 }
 
-/* Null if the bytes end first. */
-FMK_INLINE const uint8_t *get_word(const uint8_t *at, const uint8_t *end, uint32_t *word)
+/* Null if the number is too long, or the bytes end first. Only `near_end` is that checked. */
+FMK_INLINE const uint8_t *get_word(const uint8_t *at, const uint8_t *end, bool near_end,
+                                   uint32_t *word)
 {
-    if (!FMK_UNLIKELY(at == end || *at >= 0x80)) { /* most words take one byte */
+    if (!FMK_UNLIKELY((near_end && at == end) || *at >= 0x80)) { /* most words take one byte */
         *word = *at;
         return at + 1;
     }
     *word = 0;
-    for (uint32_t shift = 0; at < end && shift < 32; shift += 7) {
+    for (uint32_t shift = 0; shift < 32 && !(near_end && at == end); shift += 7) {
         const uint8_t byte = *at++;
         *word |= (uint32_t)(byte & 0x7f) << shift;
         if (byte < 0x80) {
@@ -87,26 +89,30 @@ static const uint8_t *unpack_header(uint8_t lead, const uint8_t *at, const uint8
     uint32_t words = fmk_record_words(*header);
     uint32_t detail = fmk_record_detail(*header);
     if (lead & SIZE_CHANGED) {
-        at = get_word(at, end, &words);
+        at = get_word(at, end, true, &words);
     }
     if (at && (lead & DETAIL_CHANGED)) {
-        at = get_word(at, end, &detail);
+        at = get_word(at, end, true, &detail);
     }
     *header = fmk_record_header((fmk_record_type)(lead & TYPE_MASK), words, detail);
     return words > FMK_RECORD_MAX_WORDS ? NULL : at;
 }
 
-/* Without `changed` it reads no bytes. Null if they end too soon. */
+/* Without `changed` it reads no bytes. Null if they end too soon. A usual record is remembered
+ * whole and lies far from the end, which spares two checks for each word. */
 FMK_INLINE const uint8_t *unpack_payload(const uint8_t *at, const uint8_t *end, bool changed,
-                                         uint32_t *last, uint32_t *record)
+                                         bool is_usual, uint32_t *last, uint32_t *record)
 {
     const size_t words = fmk_record_words(record[0]);
-    for (size_t i = 1; i <= words && at; i++) {
+    for (size_t i = 1; i <= words; i++) {
         uint32_t word = 0;
         if (changed) {
-            at = get_word(at, end, &word);
+            at = get_word(at, end, !is_usual, &word);
+            if (!at) {
+                return NULL;
+            }
         }
-        if (!FMK_UNLIKELY(i >= FMK_PACKING_REMEMBERED_WORDS)) {
+        if (is_usual || i < FMK_PACKING_REMEMBERED_WORDS) {
             word ^= last[i];
             last[i] = word;
         }
@@ -135,8 +141,15 @@ bool fmk_unpack_records(const uint8_t *packed, size_t size, uint32_t *words, uin
         uint32_t *record = &words[filled];
         record[0] = header;
         filled += 1 + fmk_record_words(header);
-        at = lead & PAYLOAD_CHANGED ? unpack_payload(at, end, true, last, record)
-                                    : unpack_payload(at, end, false, last, record);
+        const bool changed = lead & PAYLOAD_CHANGED;
+        if (FMK_UNLIKELY(fmk_record_words(header) >= FMK_PACKING_REMEMBERED_WORDS ||
+                         end - at < USUAL_MAX_BYTES)) {
+            at = unpack_payload(at, end, changed, false, last, record);
+        } else if (changed) {
+            at = unpack_payload(at, end, true, true, last, record);
+        } else {
+            at = unpack_payload(at, end, false, true, last, record);
+        }
     }
     return at == end && filled == count;
 }

@@ -13,19 +13,6 @@ const char *fmk_command_name(const fmk_command *command)
     return skipped ? "(not recorded)" : "(unknown command)";
 }
 
-bool fmk_command_is_filler(const fmk_command *command)
-{
-    return command->record[0] == fmk_record_header(FMK_RECORD_UNSEEN, 0, FMK_UNSEEN_FILLER);
-}
-
-uint32_t fmk_command_weight(const fmk_command *command)
-{
-    if (fmk_record_type_of(command->record[0]) == FMK_RECORD_SKIPPED) {
-        return FMK_MAX(fmk_record_detail(command->record[0]), 1u);
-    }
-    return 1;
-}
-
 fmk_object_kind fmk_argument_object_kind(fmk_argument_type type)
 {
     switch (type) {

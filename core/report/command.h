@@ -18,10 +18,6 @@ typedef struct fmk_argument {
 
 /* "vkCmdDispatch". Commands that were dropped are "(not recorded)". */
 const char *fmk_command_name(const fmk_command *command);
-/* True for unseen work between the parts that have names, where there is often none. */
-bool fmk_command_is_filler(const fmk_command *command);
-/* One, unless it stands for several dropped commands. */
-uint32_t fmk_command_weight(const fmk_command *command);
 /* Returns how many it filled: none if they were dropped. */
 uint32_t fmk_command_arguments(const fmk_verdict *verdict, const fmk_command *command,
                                fmk_argument arguments[FMK_MAX_ARGUMENTS]);
@@ -34,5 +30,20 @@ const fmk_incident_object *fmk_command_object(const fmk_verdict *verdict,
 /* Fills the names from the outermost scope down to `scope`, and returns how many. */
 uint32_t fmk_scope_path(const fmk_verdict *verdict, uint32_t scope,
                         const char *names[FMK_MAX_SCOPE_DEPTH]);
+
+/* True for unseen work between the parts that have names, where there is often none. */
+static inline bool fmk_command_is_filler(const fmk_command *command)
+{
+    return command->record[0] == fmk_record_header(FMK_RECORD_UNSEEN, 0, FMK_UNSEEN_FILLER);
+}
+
+/* One, unless it stands for several dropped commands. */
+static inline uint32_t fmk_command_weight(const fmk_command *command)
+{
+    if (fmk_record_type_of(command->record[0]) == FMK_RECORD_SKIPPED) {
+        return FMK_MAX(fmk_record_detail(command->record[0]), 1u);
+    }
+    return 1;
+}
 
 #endif

@@ -138,7 +138,7 @@ static holding start_holding(const fmk_timeline *timeline, uint32_t lane)
     return (holding){.trusted = !distrusted && !has_stale_words(&timeline->tracks[lane])};
 }
 
-static void step_forward(holding *known, const fmk_lane *lane, const fmk_step *step)
+FMK_INLINE void step_forward(holding *known, const fmk_lane *lane, const fmk_step *step)
 {
     if (step->kind == FMK_STEP_BARRIER) {
         const fmk_stages incomplete = known->pending | known->held;

@@ -17,4 +17,11 @@ typedef struct fmk_shader_walk {
 /* False after the last. */
 bool fmk_command_next_shader(fmk_shader_walk *walk, fmk_shader *shader);
 
+/* True only if the walk gives both the same. A handle can mean another pipeline in another run. */
+static inline bool fmk_commands_share_shaders(const fmk_command *a, const fmk_command *b)
+{
+    return a->execution == b->execution && a->pipeline == b->pipeline &&
+           a->shader_objects == b->shader_objects;
+}
+
 #endif

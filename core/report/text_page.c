@@ -53,9 +53,9 @@ void fmk_page_sentence(fmk_page *page, const char *sentence)
 
 static void put_quoted(fmk_page *page, const char *name)
 {
-    fmk_page_printf(page, "\"");
+    fmk_buffer_print(page->text, "\"");
     fmk_page_name(page, name);
-    fmk_page_printf(page, "\"");
+    fmk_buffer_print(page->text, "\"");
 }
 
 void fmk_page_object(fmk_page *page, const char *kind, const char *name, uint64_t handle)
@@ -99,10 +99,11 @@ static void put_argument(fmk_page *page, const fmk_argument *argument)
 {
     if (argument->object && *argument->object->name) {
         put_quoted(page, argument->object->name);
-    } else if (argument->type == FMK_ARGUMENT_I32) {
+    } else if (argument->type == FMK_ARGUMENT_I32 && (int64_t)argument->value < 0) {
         fmk_page_printf(page, "%" PRId64, (int64_t)argument->value);
-    } else if (argument->type == FMK_ARGUMENT_U32 || argument->type == FMK_ARGUMENT_U64) {
-        fmk_page_printf(page, "%" PRIu64, argument->value);
+    } else if (argument->type == FMK_ARGUMENT_I32 || argument->type == FMK_ARGUMENT_U32 ||
+               argument->type == FMK_ARGUMENT_U64) {
+        fmk_buffer_print_number(page->text, argument->value);
     } else {
         fmk_page_printf(page, "0x%" PRIx64, argument->value);
     }
@@ -119,10 +120,10 @@ void fmk_page_call(fmk_page *page, const fmk_command *command)
     fmk_argument arguments[FMK_MAX_ARGUMENTS];
     const uint32_t count = fmk_command_arguments(page->verdict, command, arguments);
     for (uint32_t i = 0; i < count; i++) {
-        fmk_page_printf(page, "%s", i ? ", " : "(");
+        fmk_buffer_print(page->text, i ? ", " : "(");
         put_argument(page, &arguments[i]);
     }
-    fmk_page_printf(page, "%s", count ? ")" : "");
+    fmk_buffer_print(page->text, count ? ")" : "");
 }
 
 void fmk_page_number(fmk_page *page, uint64_t number)

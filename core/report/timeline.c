@@ -58,8 +58,8 @@ static bool is_retired(const builder *self)
     return self->entry->flags & FMK_ENTRY_RETIRED;
 }
 
-static void add_step(builder *self, fmk_step_kind kind, fmk_evidence evidence,
-                     const uint32_t *record)
+FMK_INLINE void add_step(builder *self, fmk_step_kind kind, fmk_evidence evidence,
+                         const uint32_t *record)
 {
     const fmk_step step = {
         .kind = (uint8_t)kind,

@@ -150,11 +150,14 @@ bool fmk_workload_measure(const fmk_incident *incident, fmk_workload *workload, 
     return true;
 }
 
-static size_t listed_path_bytes(const fmk_verdict *verdict, uint32_t scope)
+static uint64_t listed_scope_bytes(const fmk_verdict *verdict)
 {
-    size_t size = 0;
-    for (; scope != FMK_NONE; scope = verdict->scopes.items[scope].parent) {
-        size += LISTED_SCOPE_BYTES + strlen(verdict->scopes.items[scope].name);
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < FMK_LENGTH(verdict->scopes); i++) {
+        const fmk_scope *scope = &verdict->scopes.items[i];
+        if (scope->command_count) {
+            size += (uint64_t)scope->command_count * (LISTED_SCOPE_BYTES + strlen(scope->name));
+        }
     }
     return size;
 }
@@ -185,9 +188,7 @@ static size_t recall_shader_bytes(const fmk_verdict *verdict, const fmk_command 
                                   known_shaders *table)
 {
     known_shaders *known = &table[command->pipeline % KNOWN_SHADERS];
-    const fmk_command *other = known->command;
-    if (!other || command->execution != other->execution || command->pipeline != other->pipeline ||
-        command->shader_objects != other->shader_objects) {
+    if (!known->command || !fmk_commands_share_shaders(command, known->command)) {
         *known = (known_shaders){command, listed_shader_bytes(verdict, command)};
     }
     return known->bytes;
@@ -196,18 +197,18 @@ static size_t recall_shader_bytes(const fmk_verdict *verdict, const fmk_command 
 bool fmk_workload_can_be_listed(const fmk_verdict *verdict, fmk_line *problem)
 {
     const uint64_t most_bytes = (uint64_t)FMK_REPORT_MAX_LISTING_MIB << 20;
-    uint64_t total_bytes = 0;
-    size_t path_bytes = 0;
+    uint64_t total_bytes = listed_scope_bytes(verdict);
     known_shaders known[KNOWN_SHADERS] = {0};
-    const fmk_command *previous = NULL;
-    for (uint32_t i = 0; i < FMK_LENGTH(verdict->commands) && total_bytes <= most_bytes; i++) {
+    size_t command_bytes = 0;
+    const uint32_t count = FMK_LENGTH(verdict->commands);
+    for (uint32_t i = 0; i < count && total_bytes <= most_bytes; i++) {
         const fmk_command *command = &verdict->commands.items[i];
-        if (!previous || command->scope != previous->scope) {
-            path_bytes = listed_path_bytes(verdict, command->scope);
+        if (i == 0 || !command->operation || command->operation != command[-1].operation ||
+            !fmk_commands_share_shaders(command, command - 1)) {
+            command_bytes =
+                recall_shader_bytes(verdict, command, known) + strlen(fmk_command_name(command));
         }
-        const size_t shader_bytes = recall_shader_bytes(verdict, command, known);
-        total_bytes += path_bytes + shader_bytes + strlen(fmk_command_name(command));
-        previous = command;
+        total_bytes += command_bytes;
     }
     if (total_bytes > most_bytes) {
         snprintf(problem->text, sizeof problem->text,
