@@ -30,10 +30,11 @@ static const struct {
     [ITEM_WORDS] = {FMK_REPORT_MAX_RECORD_WORDS, "words of breadcrumbs"},
 };
 
-/* About what listing one costs, apart from its names. */
+/* About what listing one costs in JSON, apart from its names. */
 enum {
     LISTED_SCOPE_BYTES = 8,
-    LISTED_SHADER_BYTES = 64,
+    LISTED_SHADER_BYTES = 96,
+    LISTED_ESCAPE_BYTES = 6,
 };
 
 typedef struct census {
@@ -150,13 +151,24 @@ bool fmk_workload_measure(const fmk_incident *incident, fmk_workload *workload, 
     return true;
 }
 
-static uint64_t listed_scope_bytes(const fmk_verdict *verdict)
+static size_t listed_name_bytes(const char *name)
+{
+    size_t size = 0;
+    for (; *name; name++) {
+        size += *name >= ' ' && *name <= '~' ? 1 : LISTED_ESCAPE_BYTES;
+    }
+    return size;
+}
+
+/* It stops counting past `most_bytes`. */
+static uint64_t listed_scope_bytes(const fmk_verdict *verdict, uint64_t most_bytes)
 {
     uint64_t size = 0;
-    for (uint32_t i = 0; i < FMK_LENGTH(verdict->scopes); i++) {
+    for (uint32_t i = 0; i < FMK_LENGTH(verdict->scopes) && size <= most_bytes; i++) {
         const fmk_scope *scope = &verdict->scopes.items[i];
         if (scope->command_count) {
-            size += (uint64_t)scope->command_count * (LISTED_SCOPE_BYTES + strlen(scope->name));
+            size += (uint64_t)scope->command_count *
+                    (LISTED_SCOPE_BYTES + listed_name_bytes(scope->name));
         }
     }
     return size;
@@ -166,10 +178,11 @@ static size_t listed_shader_bytes(const fmk_verdict *verdict, const fmk_command 
 {
     const fmk_incident_object *pipeline =
         fmk_command_object(verdict, command, FMK_OBJECT_PIPELINE, command->pipeline);
-    size_t size = pipeline ? strlen(pipeline->name) : 0;
+    size_t size = pipeline ? listed_name_bytes(pipeline->name) : 0;
     fmk_shader_walk walk = {.verdict = verdict, .command = command};
     for (fmk_shader shader; fmk_command_next_shader(&walk, &shader);) {
-        size += LISTED_SHADER_BYTES + strlen(shader.entry_point) + strlen(shader.name);
+        size += LISTED_SHADER_BYTES + listed_name_bytes(shader.entry_point) +
+                listed_name_bytes(shader.name);
     }
     return size;
 }
@@ -197,7 +210,7 @@ static size_t recall_shader_bytes(const fmk_verdict *verdict, const fmk_command 
 bool fmk_workload_can_be_listed(const fmk_verdict *verdict, fmk_line *problem)
 {
     const uint64_t most_bytes = (uint64_t)FMK_REPORT_MAX_LISTING_MIB << 20;
-    uint64_t total_bytes = listed_scope_bytes(verdict);
+    uint64_t total_bytes = listed_scope_bytes(verdict, most_bytes);
     known_shaders known[KNOWN_SHADERS] = {0};
     size_t command_bytes = 0;
     const uint32_t count = FMK_LENGTH(verdict->commands);
@@ -205,8 +218,8 @@ bool fmk_workload_can_be_listed(const fmk_verdict *verdict, fmk_line *problem)
         const fmk_command *command = &verdict->commands.items[i];
         if (i == 0 || !command->operation || command->operation != command[-1].operation ||
             !fmk_commands_share_shaders(command, command - 1)) {
-            command_bytes =
-                recall_shader_bytes(verdict, command, known) + strlen(fmk_command_name(command));
+            command_bytes = recall_shader_bytes(verdict, command, known) +
+                            listed_name_bytes(fmk_command_name(command));
         }
         total_bytes += command_bytes;
     }

@@ -28,8 +28,8 @@ def run_often(records, times, *sections):
     return dump(queue(entry() * times), recording(1, records), *sections)
 
 
-def deep_long_scopes(commands):
-    name = objects(object_row(NAME, 1, LONG_NAME, device=NO_DEVICE))
+def deep_long_scopes(commands, text=LONG_NAME):
+    name = objects(object_row(NAME, 1, text, device=NO_DEVICE))
     return run_often(repeated(SCOPE_BEGIN, 128, 1) + repeated(ACTION, commands), 1, name)
 
 
@@ -55,6 +55,7 @@ PAST_A_LIMIT = [
     ("12582912 barriers", lambda: run_often(repeated(BARRIER, 12288), 1025)),
     ("1048576 waits", lambda: run_often(repeated(EVENT_WAIT, 1024, 1, [1, 0]), 1025)),
     ("2048 MiB of names", lambda: deep_long_scopes(5000)),
+    ("2048 MiB of names", lambda: deep_long_scopes(1000, b"\1" * 4096)),
     ("2048 MiB of names", lambda: many_shaders(100_000)),
 ]
 
@@ -131,6 +132,27 @@ def long_abort_messages():
     return dump(findings(finding_row(ABORT, b"a" * 6 * MEGA + bytes(100)) * 4))
 
 
+def a_deep_scope_for_each_command():
+    scope = record(SCOPE_BEGIN, 1) + record(ACTION) + record(SCOPE_END)
+    name = objects(object_row(NAME, 1, LONG_NAME, device=NO_DEVICE))
+    return run_often(repeated(SCOPE_BEGIN, 127, 1) + scope * 4000, 1, name)
+
+
+def large_pipelines_that_take_turns():
+    pipelines = objects(*[object_row(PIPELINE, n, data=bytes(12) * 341) for n in (1, 2)])
+    turn = record(ACTION) + record(BIND, 1, [1 ^ 2, 0])
+    return run_often(record(BIND, 1, [1, 0]) + turn * 200, 300, pipelines)
+
+
+def long_names_in_every_row():
+    """No two neighbours have the same mark, and no two calls the same arguments."""
+    fill = object_row(OPERATION, 1, b"vkCmdFillBuffer", b"buffer:B size:u")
+    marks = [object_row(NAME, n, b"%d" % n * 4096, device=NO_DEVICE) for n in (0, 1)]
+    steps = [record(MARK, n % 2) + record(ACTION, 1, [0, 0, n ^ (n - 1)]) for n in range(1, 2000)]
+    records = record(ACTION, 1, [1, 0, 0]) + sum(steps, Records())
+    return run_often(records, 500, objects(fill, object_row(BUFFER, 1, LONG_NAME), *marks))
+
+
 # Small files that invite work on every pair of things.
 CROWDED = [
     waits_on_every_queue,
@@ -141,6 +163,8 @@ CROWDED = [
     ranges_at_one_address,
     many_checked_shaders,
     long_abort_messages,
+    a_deep_scope_for_each_command,
+    large_pipelines_that_take_turns,
 ]
 
 
@@ -176,6 +200,16 @@ class Limits(ToolTest):
         self.assertIn('past the end of buffer "Mesh 0 vertices"', text)
         self.assertIn("(2,996,000 commands)", text)
         self.assertIn("page_fault", self.confined("triage", "--json").stdout)
+        self.assertIn('"cause": "page_fault"', self.confined("report", "--json").stdout)
+        page = self.confined("report", "--html").stdout
+        self.assertEqual(re.findall(r'"count": (\d+), "columns"', page), ["3003001"])
+
+    def test_a_page_shortens_names_once_it_has_had_too_many_long_ones(self):
+        self.write(long_names_in_every_row())
+        page = self.confined("report", "--html").stdout
+        names = re.findall(r'"vkCmdFillBuffer\(\\"([n.]+)\\", 1999\)"', page)
+        self.assertEqual({len(name) for name in names}, {len(LONG_NAME), 48 + len("...")})
+        self.assertLess(len(page), 64 * MEGA)
 
     def test_crowds_cost_no_more_than_their_size(self):
         for make in CROWDED:

@@ -26,6 +26,7 @@ add_library(fmk_subcommands STATIC
     json_commands.c
     json_fault.c
     json_report.c
+    json_tree.c
     layer.c
     report.c
     run.c

@@ -5,11 +5,19 @@
 #include <stdlib.h>
 
 #include "core/base/escape.h"
+#include "core/base/map.h"
 #include "tools/faultmark/cli.h"
 
 enum {
-    FLUSH_BYTES = 64 * 1024
+    FLUSH_BYTES = 64 * 1024,
+    MEMO_MAX_ENTRIES = 1 << 18, /* then it starts afresh */
 };
+
+typedef struct json_memo_entry {
+    UT_hash_handle hh;
+    const char *text;
+    size_t size;
+} json_memo_entry;
 
 static void *allocate(size_t size)
 {
@@ -64,11 +72,64 @@ static int append(const char *text, size_t size, void *buffer)
 }
 
 /* As ASCII, because JSON is often read on a terminal, and may hold C1 and bidi controls raw. */
+static void append_with(fmk_buffer *buffer, json_t *value, size_t flags)
+{
+    buffer->failed |= json_dump_callback(value, append, buffer, flags | JSON_ENSURE_ASCII) != 0;
+    json_decref(value);
+}
+
 void json_append(fmk_buffer *buffer, json_t *value)
 {
-    buffer->failed |=
-        json_dump_callback(value, append, buffer, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) != 0;
-    json_decref(value);
+    append_with(buffer, value, JSON_ENCODE_ANY);
+}
+
+void json_append_contents(fmk_buffer *buffer, json_t *value)
+{
+    append_with(buffer, value, JSON_EMBED);
+}
+
+void json_flush(fmk_buffer *pending)
+{
+    if (pending->size >= FLUSH_BYTES) {
+        cli_write(stdout, pending);
+    }
+}
+
+bool json_memo_recall(const json_memo *memo, fmk_buffer *buffer, const void *key, size_t key_bytes)
+{
+    const json_memo_entry *entry = NULL;
+    HASH_FIND(hh, memo->entries, key, key_bytes, entry);
+    if (entry) {
+        fmk_buffer_append(buffer, entry->text, entry->size);
+    }
+    return entry != NULL;
+}
+
+void json_memo_append(json_memo *memo, fmk_buffer *buffer, const void *key, size_t key_bytes,
+                      json_t *value)
+{
+    if (HASH_COUNT(memo->entries) == MEMO_MAX_ENTRIES) {
+        json_memo_free(memo);
+    }
+    const size_t start = buffer->size;
+    json_append(buffer, value);
+    json_memo_entry *entry = fmk_arena_alloc(&memo->arena, sizeof *entry);
+    if (!entry || buffer->failed) {
+        cli_out_of_memory();
+    }
+    entry->size = buffer->size - start;
+    entry->text = fmk_arena_text(&memo->arena, buffer->bytes + start, entry->size);
+    const char *kept_key = fmk_arena_text(&memo->arena, key, key_bytes);
+    if (memo->arena.failed) {
+        cli_out_of_memory();
+    }
+    HASH_ADD_KEYPTR(hh, memo->entries, kept_key, key_bytes, entry);
+}
+
+void json_memo_free(json_memo *memo)
+{
+    HASH_CLEAR(hh, memo->entries);
+    fmk_arena_free(&memo->arena);
 }
 
 static void begin_member(json_document *document, const char *key)
@@ -103,23 +164,17 @@ void json_document_begin_array(json_document *document, const char *key)
     document->has_item = false;
 }
 
-void json_document_item(json_document *document, json_t *value)
+fmk_buffer *json_document_begin_item(json_document *document)
 {
-    document->last_item.size = 0;
-    fmk_buffer_printf(&document->last_item, "\n    ");
-    json_append(&document->last_item, value);
-    document->pending.failed |= document->last_item.failed;
-    json_document_repeat_item(document);
+    json_flush(&document->pending);
+    fmk_buffer_print(&document->pending, document->has_item ? ",\n    " : "\n    ");
+    document->has_item = true;
+    return &document->pending;
 }
 
-void json_document_repeat_item(json_document *document)
+void json_document_item(json_document *document, json_t *value)
 {
-    fmk_buffer_append(&document->pending, ",", document->has_item ? 1 : 0);
-    fmk_buffer_append(&document->pending, document->last_item.bytes, document->last_item.size);
-    document->has_item = true;
-    if (document->pending.size >= FLUSH_BYTES) {
-        cli_write(stdout, &document->pending);
-    }
+    json_append(json_document_begin_item(document), value);
 }
 
 void json_document_end_array(json_document *document)
@@ -131,5 +186,4 @@ void json_document_end(json_document *document)
 {
     fmk_buffer_printf(&document->pending, "\n}\n");
     cli_write(stdout, &document->pending);
-    fmk_buffer_free(&document->last_item);
 }

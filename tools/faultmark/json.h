@@ -18,12 +18,28 @@ json_t *json_from_shader(const fmk_shader *shader);
 void json_exit_without_memory(void);
 /* Appends `value` as one line of ASCII, without a newline, and takes it over. */
 void json_append(fmk_buffer *buffer, json_t *value);
+/* The same, for an object or an array without its brackets. */
+void json_append_contents(fmk_buffer *buffer, json_t *value);
+/* Prints the buffer to standard output and empties it, once it holds enough to be worth a write. */
+void json_flush(fmk_buffer *pending);
+
+/* Values that are written over and over, as text. All zero is an empty one. */
+typedef struct json_memo {
+    struct json_memo_entry *entries;
+    fmk_arena arena;
+} json_memo;
+
+/* Appends the value that was kept for the key. False if there is none. */
+bool json_memo_recall(const json_memo *memo, fmk_buffer *buffer, const void *key, size_t key_bytes);
+/* Appends `value`, takes it over, and keeps it for the key. */
+void json_memo_append(json_memo *memo, fmk_buffer *buffer, const void *key, size_t key_bytes,
+                      json_t *value);
+void json_memo_free(json_memo *memo);
 
 /* One object on standard output, with a line for each member and each item of a long array, so
  * that memory does not grow with the output. The calls take over the values that they get. */
 typedef struct json_document {
     fmk_buffer pending;
-    fmk_buffer last_item;
     bool has_member;
     bool has_item;
 } json_document;
@@ -33,7 +49,8 @@ json_document json_document_begin(void);
 void json_document_member(json_document *document, const char *key, json_t *value);
 void json_document_begin_array(json_document *document, const char *key);
 void json_document_item(json_document *document, json_t *value);
-void json_document_repeat_item(json_document *document);
+/* For an item that the caller appends to the buffer in pieces. */
+fmk_buffer *json_document_begin_item(json_document *document);
 void json_document_end_array(json_document *document);
 void json_document_end(json_document *document);
 

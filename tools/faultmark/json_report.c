@@ -111,6 +111,25 @@ static json_t *layer_errors(const fmk_incident *incident)
     return array;
 }
 
+/* A row for each name that a scope has. */
+static json_t *aftermath_markers(const fmk_verdict *verdict)
+{
+    json_t *markers = json_array();
+    json_t *seen = json_object();
+    for (uint32_t i = 0; i < FMK_LENGTH(verdict->scopes); i++) {
+        const char *name = verdict->scopes.items[i].name;
+        json_t *value = json_from_hex(fmk_aftermath_checkpoint(name, strlen(name)));
+        if (!json_object_get(seen, json_string_value(value))) {
+            json_object_set_new(seen, json_string_value(value), json_true());
+            json_array_append_new(
+                markers, json_pack("{sosO}", "scope", json_from_text(name), "value", value));
+        }
+        json_decref(value);
+    }
+    json_decref(seen);
+    return markers;
+}
+
 static json_t *aftermath(const fmk_verdict *verdict)
 {
     const char *how = fmk_outline_fact(verdict, FMK_FACT_AFTERMATH);
@@ -118,14 +137,8 @@ static json_t *aftermath(const fmk_verdict *verdict)
         return json_null();
     }
     const bool has_numbers = strcmp(how, FMK_AFTERMATH_CHECKPOINTS) == 0;
-    json_t *markers = json_array();
-    for (uint32_t i = 0; has_numbers && i < FMK_LENGTH(verdict->scopes); i++) {
-        const char *name = verdict->scopes.items[i].name;
-        json_t *value = json_from_hex(fmk_aftermath_checkpoint(name, strlen(name)));
-        json_array_append_new(markers,
-                              json_pack("{soso}", "scope", json_from_text(name), "value", value));
-    }
-    return json_pack("{soso}", "file", fact(verdict, FMK_FACT_AFTERMATH_FILE), "markers", markers);
+    return json_pack("{soso}", "file", fact(verdict, FMK_FACT_AFTERMATH_FILE), "markers",
+                     has_numbers ? aftermath_markers(verdict) : json_array());
 }
 
 static json_t *context(const fmk_verdict *verdict)
@@ -205,5 +218,6 @@ void json_report_write(const fmk_verdict *verdict, const json_log *log, bool all
     json_document_end_array(&document);
 
     json_report_commands(&document, verdict, all);
+    json_report_queues(&document, verdict, all);
     json_document_end(&document);
 }

@@ -17,7 +17,8 @@ typedef struct json_log {
 void json_report_write(const fmk_verdict *verdict, const json_log *log, bool all);
 
 json_t *json_wait(const fmk_verdict *verdict, const fmk_wait *from);
-/* The members that are lists of commands: suspects, possible, recently_finished and queues. */
+/* The members that are lists of commands: suspects, possible and recently_finished. */
 void json_report_commands(json_document *document, const fmk_verdict *verdict, bool all);
+void json_report_queues(json_document *document, const fmk_verdict *verdict, bool all);
 
 #endif

@@ -11,9 +11,10 @@ void html_report_write(const fmk_verdict *verdict, const char *path);
 
 /* ---- The data. Every string in it is escaped as for a terminal. ---- */
 
-json_t *html_report(const fmk_verdict *verdict, const char *path);
-/* Every queue, scope and command, as script/rows.js reads them. */
-json_t *html_rows(const fmk_verdict *verdict);
+/* Prints a report's data, which the script finds by `id`. */
+void html_write_report_data(const char *id, const fmk_verdict *verdict, const char *path);
+/* Prints one JSON object of every queue, scope and command, as script/rows.js reads them. */
+void html_write_rows(const fmk_verdict *verdict);
 
 /* Gives what was written on the page, and empties it. */
 json_t *html_take_text(fmk_page *page);
@@ -26,5 +27,12 @@ json_t *html_make_visible(json_t *value);
 void html_begin(const char *title, fmk_buffer *plain);
 /* Takes over `value`, which the script finds by `id`. */
 void html_write_data(const char *id, json_t *value);
+
+/* The same in pieces, for data that is too large to hold. Each piece of JSON is freed. */
+void html_begin_data(const char *id);
+void html_write_json(fmk_buffer *json);
+/* For our own markup and punctuation, which is not escaped. */
+void html_printf(const char *format, ...) FMK_PRINTF(1, 2);
+void html_end_data(void);
 
 #endif

@@ -1,6 +1,4 @@
 /* The frame of a page, and the ways in which text gets into it. */
-#include <stdlib.h>
-
 #include "core/base/escape.h"
 #include "tools/faultmark/cli.h"
 #include "tools/faultmark/html/html.h"
@@ -10,7 +8,7 @@ extern const unsigned char html_head[];
 
 json_t *html_take_text(fmk_page *page)
 {
-    fmk_page_printf(page, "%s", "");
+    fmk_buffer_print(page->text, "");
     if (page->text->failed) {
         cli_out_of_memory();
     }
@@ -67,18 +65,44 @@ void html_begin(const char *title, fmk_buffer *plain)
     fmk_buffer_free(plain);
 }
 
-/* Without a '<', nothing in the data can end its element or open a comment. */
-void html_write_data(const char *id, json_t *value)
+void html_printf(const char *format, ...)
 {
-    char *text = json_dumps(value, JSON_COMPACT);
-    json_decref(value);
-    if (!text) {
+    fmk_buffer out = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    fmk_buffer_vprintf(&out, format, arguments);
+    va_end(arguments);
+    cli_write(stdout, &out);
+}
+
+void html_begin_data(const char *id)
+{
+    html_printf("<script type=\"application/json\" id=\"%s\">", id);
+}
+
+/* Without a '<', nothing in the data can end its element or open a comment. */
+void html_write_json(fmk_buffer *json)
+{
+    fmk_buffer_print(json, "");
+    if (json->failed) {
         cli_out_of_memory();
     }
     fmk_buffer out = {0};
-    fmk_buffer_printf(&out, "<script type=\"application/json\" id=\"%s\">", id);
-    append_quoted(&out, text, "<", true);
-    fmk_buffer_printf(&out, "</script>\n");
-    free(text);
+    append_quoted(&out, (const char *)json->bytes, "<", true);
+    fmk_buffer_free(json);
     cli_write(stdout, &out);
+}
+
+void html_end_data(void)
+{
+    html_printf("</script>\n");
+}
+
+void html_write_data(const char *id, json_t *value)
+{
+    fmk_buffer json = {0};
+    json_append(&json, value);
+    html_begin_data(id);
+    html_write_json(&json);
+    html_end_data();
 }

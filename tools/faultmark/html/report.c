@@ -44,7 +44,7 @@ static json_t *states(const fmk_verdict *verdict)
     return array;
 }
 
-json_t *html_report(const fmk_verdict *verdict, const char *path)
+static json_t *all_but_rows(const fmk_verdict *verdict, const char *path)
 {
     const fmk_text_options brief = {.tabular = true, .path = fmk_os_file_name(path)};
     const fmk_text_options full = {.tabular = true, .all = true};
@@ -63,16 +63,29 @@ json_t *html_report(const fmk_verdict *verdict, const char *path)
     json_object_set_new(value, "waits", waits(verdict));
     json_object_set_new(value, "queues", queues(verdict));
     json_object_set_new(value, "states", states(verdict));
-    json_object_set_new(value, "rows", html_rows(verdict));
     return value;
+}
+
+void html_write_report_data(const char *id, const fmk_verdict *verdict, const char *path)
+{
+    fmk_buffer json = {0};
+    json_append_contents(&json, all_but_rows(verdict, path));
+    html_begin_data(id);
+    html_printf("{");
+    html_write_json(&json);
+    html_printf(", \"rows\": ");
+    html_write_rows(verdict);
+    html_printf("}");
+    html_end_data();
 }
 
 void html_report_write(const fmk_verdict *verdict, const char *path)
 {
     json_exit_without_memory();
-    json_t *report = html_report(verdict, path);
+    json_t *title = words(verdict, &(fmk_text_options){.tabular = true}, fmk_text_cause_and_place);
     fmk_buffer plain = {0};
     fmk_text_report(verdict, &(fmk_text_options){.path = fmk_os_file_name(path)}, &plain);
-    html_begin(json_string_value(json_object_get(report, "headline")), &plain);
-    html_write_data("report", report);
+    html_begin(json_string_value(title), &plain);
+    json_decref(title);
+    html_write_report_data("report", verdict, path);
 }

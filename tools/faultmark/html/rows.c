@@ -2,16 +2,25 @@
  * children.
  *
  * Neighbours differ little, so a column holds the steps from row to row, and a step that repeats as
- * [step, count]. Each text is stored once, and columns hold its number. */
+ * [step, count]. Columns hold a text's number. Texts are printed as they come, so that memory does
+ * not grow with them, and one that came lately is not printed again. */
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/base/hash.h"
 #include "core/report/callers.h"
 #include "core/report/command.h"
+#include "core/report/shaders.h"
 #include "tools/faultmark/cli.h"
 #include "tools/faultmark/html/html.h"
 
 enum {
-    SUSPECTS_WITH_CALLERS = 256
+    SUSPECTS_WITH_CALLERS = 256,
+    RECENT_TEXTS = 1 << 16,
+    TEXTS_IN_A_PIECE = 1024,
+    /* A small dump can put one long name in every row. Past this much, names are shortened. */
+    LONG_TEXT_BYTES = 512,
+    LONG_TEXTS_MAX_BYTES = 64 << 20,
 };
 
 typedef enum column_id {
@@ -29,48 +38,88 @@ typedef enum column_id {
 } column_id;
 
 typedef struct column {
-    json_t *steps;
-    json_int_t last;
-    json_int_t step;
-    json_int_t repeats;
+    fmk_buffer steps; /* as JSON, without the brackets */
+    int64_t last;
+    int64_t step;
+    uint64_t repeats;
 } column;
+
+typedef struct recent_text {
+    uint64_t hash;
+    uint64_t number; /* zero if the place is free */
+} recent_text;
 
 typedef struct table {
     fmk_page page;
-    json_t *texts;
-    json_t *text_numbers;
+    fmk_text_options options;
+    json_t *unprinted_texts;
+    uint64_t text_count;
+    uint64_t long_text_bytes;
+    recent_text *recent_texts;   /* by hash */
     uint32_t *ranks;             /* by command */
     const fmk_command *previous; /* the latest that got a row */
-    json_int_t row[COLUMN_COUNT];
-    json_int_t row_count;
+    const char *evidence;        /* what that row has, or null */
+    int64_t row[COLUMN_COUNT];
+    uint64_t row_count;
     column columns[COLUMN_COUNT];
 } table;
 
 static void flush_steps(column *to)
 {
-    if (to->repeats) {
-        json_array_append_new(to->steps, to->repeats == 1
-                                             ? json_integer(to->step)
-                                             : json_pack("[II]", to->step, to->repeats));
+    if (to->repeats == 0) {
+        return;
+    }
+    fmk_buffer *out = &to->steps;
+    if (out->size) {
+        fmk_buffer_push(out, ",", 1);
+    }
+    if (to->repeats > 1) {
+        fmk_buffer_push(out, "[", 1);
+    }
+    if (to->step < 0) {
+        fmk_buffer_push(out, "-", 1);
+    }
+    fmk_buffer_print_number(out, (uint64_t)llabs(to->step));
+    if (to->repeats > 1) {
+        fmk_buffer_push(out, ",", 1);
+        fmk_buffer_print_number(out, to->repeats);
+        fmk_buffer_push(out, "]", 1);
     }
     to->repeats = 0;
 }
 
-/* The number of what was written on the page. The empty text has zero. */
-static json_int_t take_text(table *rows)
+static void print_texts(table *rows)
 {
-    if (rows->page.text->size == 0) {
+    if (json_array_size(rows->unprinted_texts)) {
+        fmk_buffer json = {0};
+        fmk_buffer_print(&json, ", ");
+        json_append_contents(&json, json_incref(rows->unprinted_texts));
+        json_array_clear(rows->unprinted_texts);
+        html_write_json(&json);
+    }
+}
+
+/* The number of what was written on the page. The empty text has zero. */
+static int64_t take_text(table *rows)
+{
+    fmk_buffer *text = rows->page.text;
+    if (text->size == 0) {
         return 0;
     }
-    json_t *text = html_take_text(&rows->page);
-    json_t *number = json_object_get(rows->text_numbers, json_string_value(text));
-    if (!number) {
-        number = json_integer((json_int_t)json_array_size(rows->texts));
-        json_object_set_new_nocheck(rows->text_numbers, json_string_value(text), number);
-        json_array_append(rows->texts, text);
+    rows->long_text_bytes += text->size > LONG_TEXT_BYTES ? text->size : 0;
+    rows->options.all = rows->long_text_bytes <= LONG_TEXTS_MAX_BYTES;
+
+    const uint64_t hash = fmk_hash(text->bytes, text->size, 0);
+    recent_text *recent = &rows->recent_texts[hash % RECENT_TEXTS];
+    if (!recent->number || recent->hash != hash) {
+        *recent = (recent_text){hash, ++rows->text_count};
+        json_array_append_new(rows->unprinted_texts, html_take_text(&rows->page));
+        if (rows->text_count % TEXTS_IN_A_PIECE == 0) {
+            print_texts(rows);
+        }
     }
-    json_decref(text);
-    return json_integer_value(number);
+    text->size = 0;
+    return (int64_t)recent->number;
 }
 
 /* Its text is what was written on the page. */
@@ -100,8 +149,7 @@ static void add_heading(table *rows, const char *name, const fmk_node *node, uin
 
 static bool same_bindings(const fmk_command *a, const fmk_command *b)
 {
-    return a->execution == b->execution && a->pipeline == b->pipeline &&
-           a->shader_objects == b->shader_objects && a->mark == b->mark;
+    return fmk_commands_share_shaders(a, b) && a->mark == b->mark;
 }
 
 static void add_command(table *rows, uint32_t index, uint32_t depth)
@@ -122,10 +170,12 @@ static void add_command(table *rows, uint32_t index, uint32_t depth)
     }
     rows->previous = command;
 
-    if (rank) {
-        fmk_page_sentence(page, verdict->suspects.items[rank - 1].evidence);
+    const char *evidence = rank ? verdict->suspects.items[rank - 1].evidence : NULL;
+    if (evidence != rows->evidence) {
+        fmk_page_sentence(page, evidence ? evidence : "");
+        rows->row[COLUMN_EVIDENCE] = take_text(rows);
+        rows->evidence = evidence;
     }
-    rows->row[COLUMN_EVIDENCE] = take_text(rows);
     if (rank && rank <= SUSPECTS_WITH_CALLERS) {
         fmk_text_callers(page, command, "");
     }
@@ -171,7 +221,7 @@ static uint32_t *rank_commands(const fmk_verdict *verdict)
     return ranks;
 }
 
-json_t *html_rows(const fmk_verdict *verdict)
+static void print_columns(table *rows)
 {
     static const char *const names[COLUMN_COUNT] = {
         [COLUMN_DEPTH] = "depth",       [COLUMN_STATE] = "state",
@@ -180,28 +230,41 @@ json_t *html_rows(const fmk_verdict *verdict)
         [COLUMN_RANK] = "rank",         [COLUMN_EVIDENCE] = "evidence",
         [COLUMN_CALLERS] = "callers",
     };
-    const fmk_text_options options = {.tabular = true, .all = true};
-    fmk_buffer text = {0};
-    table rows = {.page = {.verdict = verdict, .options = &options, .text = &text},
-                  .texts = json_pack("[s]", ""),
-                  .text_numbers = json_object(),
-                  .ranks = rank_commands(verdict)};
-    json_t *columns = json_object();
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
-        rows.columns[i].steps = json_array();
-        json_object_set_new(columns, names[i], rows.columns[i].steps);
+        html_printf("%s\"%s\": [", i ? "], " : "{", names[i]);
+        flush_steps(&rows->columns[i]);
+        html_write_json(&rows->columns[i].steps);
+    }
+    html_printf("]}");
+}
+
+void html_write_rows(const fmk_verdict *verdict)
+{
+    fmk_buffer text = {0};
+    table rows = {.page = {.verdict = verdict, .options = &rows.options, .text = &text},
+                  .options = {.tabular = true, .all = true},
+                  .unprinted_texts = json_array(),
+                  .recent_texts = calloc(RECENT_TEXTS, sizeof(recent_text)),
+                  .ranks = rank_commands(verdict)};
+    if (!rows.recent_texts) {
+        cli_out_of_memory();
     }
 
+    html_printf("{\"texts\": [\"\"");
     for (uint32_t i = 0; i < FMK_LENGTH(verdict->lanes); i++) {
         const fmk_node root = fmk_outline_root(&verdict->lanes.items[i]);
         add_branch(&rows, verdict->lanes.items[i].name, &root, 0);
     }
-
-    for (size_t i = 0; i < COLUMN_COUNT; i++) {
-        flush_steps(&rows.columns[i]);
+    if (text.failed) {
+        cli_out_of_memory();
     }
+    print_texts(&rows);
+    html_printf("], \"count\": %" PRIu64 ", \"columns\": ", rows.row_count);
+    print_columns(&rows);
+    html_printf("}");
+
     free(rows.ranks);
-    json_decref(rows.text_numbers);
+    free(rows.recent_texts);
+    json_decref(rows.unprinted_texts);
     fmk_buffer_free(&text);
-    return json_pack("{sIsoso}", "count", rows.row_count, "columns", columns, "texts", rows.texts);
 }

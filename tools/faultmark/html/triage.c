@@ -44,7 +44,7 @@ static void write_example(const example *wanted, const fmk_incident *incident)
         fmk_line id;
         snprintf(id.text, sizeof id.text, "example-%u", wanted->number);
         symbols_resolve(&verdict, NULL);
-        html_write_data(id.text, html_report(&verdict, wanted->bucket->example.path));
+        html_write_report_data(id.text, &verdict, wanted->bucket->example.path);
     }
     fmk_verdict_free(&verdict);
 }
