@@ -147,6 +147,19 @@ uint64_t bench_now_ns(void)
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
+static int compare_values(const void *left, const void *right)
+{
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+double bench_quantile(double *values, uint32_t count, double share)
+{
+    qsort(values, count, sizeof *values, compare_values);
+    return values[(uint32_t)(count * share)];
+}
+
 uint32_t bench_parse_number(const char *option, const char *text, uint32_t least, uint32_t most)
 {
     char *end;

@@ -100,6 +100,8 @@ void bench_record_dispatches(const bench *run, VkCommandBuffer commands, VkPipel
 
 /* For the programs. */
 uint64_t bench_now_ns(void);
+/* The value that this share of them lie below. It sorts them. */
+double bench_quantile(double *values, uint32_t count, double share);
 uint32_t bench_parse_number(const char *option, const char *text, uint32_t least, uint32_t most);
 const bench_workload *bench_find_workload(const bench_workload *const *workloads, const char *name);
 void bench_print_workloads(const bench_workload *const *workloads);

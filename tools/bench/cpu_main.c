@@ -114,39 +114,30 @@ static settings parse_settings(int argc, char **argv)
     return chosen;
 }
 
-static int compare_times(const void *left, const void *right)
-{
-    const uint64_t a = *(const uint64_t *)left;
-    const uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* `times_ns` holds the warm-up frames first. */
-static void print_times(const settings *chosen, uint64_t *times_ns, uint64_t units_per_frame)
+static void print_times(const settings *chosen, double *times_ns, uint64_t units_per_frame)
 {
-    uint64_t *measured_ns = times_ns + chosen->warm_up_frames;
-    qsort(measured_ns, chosen->frames, sizeof *measured_ns, compare_times);
-    const uint64_t median_ns = measured_ns[chosen->frames / 2];
-    const uint64_t tail_ns = measured_ns[(uint64_t)chosen->frames * 999 / 1000];
+    double *measured_ns = times_ns + chosen->warm_up_frames;
+    const double units = (double)units_per_frame;
     printf("units_per_frame=%llu\n", (unsigned long long)units_per_frame);
-    printf("ns_per_unit=%.2f\n", (double)median_ns / (double)units_per_frame);
-    printf("best_ns_per_unit=%.2f\n", (double)measured_ns[0] / (double)units_per_frame);
-    printf("p999_ns_per_unit=%.2f\n", (double)tail_ns / (double)units_per_frame);
+    printf("ns_per_unit=%.2f\n", bench_quantile(measured_ns, chosen->frames, 0.5) / units);
+    printf("best_ns_per_unit=%.2f\n", bench_quantile(measured_ns, chosen->frames, 0) / units);
+    printf("p999_ns_per_unit=%.2f\n", bench_quantile(measured_ns, chosen->frames, 0.999) / units);
 }
 
-static void time_startup(const settings *chosen, const vkapp_config *config, uint64_t *times_ns)
+static void time_startup(const settings *chosen, const vkapp_config *config, double *times_ns)
 {
     for (uint32_t frame = 0; frame < chosen->warm_up_frames + chosen->frames; frame++) {
         vkapp app;
         const uint64_t start_ns = bench_now_ns();
         vkapp_open(&app, config);
-        times_ns[frame] = bench_now_ns() - start_ns;
+        times_ns[frame] = (double)(bench_now_ns() - start_ns);
         vkapp_close(&app);
     }
     print_times(chosen, times_ns, 1);
 }
 
-static void time_frames(const settings *chosen, bench *run, uint64_t *times_ns, uint32_t count)
+static void time_frames(const settings *chosen, bench *run, double *times_ns, uint32_t count)
 {
     for (uint32_t frame = 0; frame < count; frame++) {
         const uint64_t start_ns = bench_now_ns();
@@ -154,11 +145,11 @@ static void time_frames(const settings *chosen, bench *run, uint64_t *times_ns, 
         if (!chosen->no_submit) {
             bench_submit(run);
         }
-        times_ns[frame] = bench_now_ns() - start_ns;
+        times_ns[frame] = (double)(bench_now_ns() - start_ns);
     }
 }
 
-static void time_workload(const settings *chosen, const vkapp_config *config, uint64_t *times_ns)
+static void time_workload(const settings *chosen, const vkapp_config *config, double *times_ns)
 {
     const bench_workload *workload = bench_find_workload(bench_cpu_workloads, chosen->workload);
     vkapp app;
@@ -196,7 +187,7 @@ int main(int argc, char **argv)
         .layer_count = chosen.layer ? 1 : 0,
     };
     const size_t frames = chosen.warm_up_frames + chosen.frames;
-    uint64_t *times_ns = vkapp_calloc(frames, sizeof *times_ns);
+    double *times_ns = vkapp_calloc(frames, sizeof *times_ns);
     /* Makes it resident now, or it would pass for growth. */
     memset(times_ns, UINT8_MAX, frames * sizeof *times_ns);
     if (strcmp(chosen.workload, "startup") == 0) {

@@ -5,7 +5,7 @@ import os
 import statistics
 from pathlib import Path
 
-from programs import Case, Failure, Usage, measure, run
+from programs import Case, Usage, measure, run
 
 RUNS = 5
 REPORTS = [("text", [], 50), ("JSON", ["--json"], 50), ("HTML", ["--html"], None)]
@@ -64,8 +64,6 @@ def link_fleet(bench, draws, count):
 
 
 def triage(bench, table):
-    if not (bench.build / "bin/write_fleet").exists():
-        raise Failure("write_fleet, which makes the dumps, is built only with -DBUILD_TESTING=ON")
     for draws, count, most_seconds, most_megabytes in (
         (ORDINARY_DRAWS, 10_000, 3, 200),
         (TINY_DRAWS, 10_000, 3, 200),

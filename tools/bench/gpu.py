@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from programs import Case, Failure, run
 
+RECORDING_ROUNDS = 300
 LIGHT_TARGETS = {
     "tiny-no-barriers": 1.03,
     "tiny-barrier-per-10": 1.03,
@@ -25,6 +26,8 @@ FILL_TARGETS = {
     "tiny-barrier-each": 1.25,
     "medium-barrier-per-10": 1.05,
     "heavy-draws-40-passes": 1.05,
+    "inference": 1.25,
+    "small-buffers": 1.25,
 }
 
 
@@ -61,10 +64,15 @@ def print_ratios(table, columns, targets):
         table.row(f"  {name}", ratios, most=targets.get(name), note=note)
 
 
-def print_recording(bench, table, eight_threads):
-    one_thread = [
-        compare(bench, layer, "--threads 1 engine")[0]["engine"] for layer in bench.layers
-    ]
+def time_engine(bench, layer, threads):
+    rounds = max(RECORDING_ROUNDS // bench.options.scale, 1)
+    return compare(bench, layer, f"--rounds {rounds} --threads {threads} engine")[0]["engine"]
+
+
+def print_recording(bench, table):
+    one_thread, eight_threads = (
+        [time_engine(bench, layer, threads) for layer in bench.layers] for threads in (1, 8)
+    )
     added_ns = [result.added_recording_ns for result in one_thread]
     table.row("ns of recording per draw, engine frame on one thread", added_ns, most=25)
     plain = one_thread[0].plain_recording_ns / eight_threads[0].plain_recording_ns
@@ -92,7 +100,7 @@ def gpu(bench, table):
     print_ratios(table, light, LIGHT_TARGETS)
     # With a wait after each command, as other layers have, this one submit would last many seconds.
     print_ratios(table, [compare(bench, ours, "--rounds 2 million")[0]], {})
-    print_recording(bench, table, [column["engine"] for column in light])
+    print_recording(bench, table)
     for arguments, settings, targets in (
         ("", {"FAULTMARK_MARKERS": "fill"}, FILL_TARGETS),
         ("--rounds 5", {"FAULTMARK_PRECISION": "exact"}, {}),

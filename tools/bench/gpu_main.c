@@ -26,11 +26,12 @@ static const char usage[] =
     "  --layer NAME[,VARIABLE=VALUE]...\n"
     "                 add a column, with these environment variables set while it starts;\n"
     "                 the name `none` repeats the run with no layer, which shows the noise\n"
-    "  --rounds N     frames of which the best counts (default 15)\n"
+    "  --rounds N     frames of which the best counts (default 30)\n"
     "  --labels       put a debug label around every 20 commands\n"
     "  --threads N    recording threads of the engine frame (default 8)\n"
     "  --resubmit     record once, not before each submit\n"
-    "  --recording    also print the recording time that each layer adds\n"
+    "  --recording    also print the recording time that each layer adds: the median, over the\n"
+    "                 rounds, of its difference from the same round's time with no layer\n"
     "  --focus        run frames of 20 passes instead, with Faultmark focused on one, and print\n"
     "                 what the other 19 cost: the frame's time less that of the one pass alone\n"
     "  --scale N      do 1/N of the work, for a software driver\n";
@@ -40,7 +41,7 @@ typedef struct configuration {
     vkapp app;
     bench run;
     uint64_t best_submit_ns;
-    uint64_t best_record_ns;
+    double *record_ns; /* of each round */
 } configuration;
 
 typedef struct comparison {
@@ -156,21 +157,36 @@ static void open_configuration(configuration *column)
     free(copy);
 }
 
-static void keep_best(uint64_t *best_ns, uint64_t time_ns)
-{
-    if (time_ns < *best_ns) {
-        *best_ns = time_ns;
-    }
-}
-
-static void run_frame(configuration *column)
+static void run_frame(configuration *column, uint32_t round)
 {
     const uint64_t start_ns = bench_now_ns();
     bench_record(&column->run);
     const uint64_t recorded_ns = bench_now_ns();
     bench_submit(&column->run);
-    keep_best(&column->best_submit_ns, bench_now_ns() - recorded_ns);
-    keep_best(&column->best_record_ns, recorded_ns - start_ns);
+    const uint64_t submit_ns = bench_now_ns() - recorded_ns;
+    if (submit_ns < column->best_submit_ns) {
+        column->best_submit_ns = submit_ns;
+    }
+    column->record_ns[round] = (double)(recorded_ns - start_ns);
+}
+
+/* A driver's recording time wanders by more than a layer adds, so only pairs show the difference.
+ */
+static void print_recording(const comparison *table)
+{
+    const configuration *plain = &table->configurations[0];
+    const double units = plain->run.options.count;
+    double *values_ns = vkapp_calloc(table->rounds, sizeof *values_ns);
+    memcpy(values_ns, plain->record_ns, table->rounds * sizeof *values_ns);
+    printf("\n%-24s %10.1f", "  recording, ns added",
+           bench_quantile(values_ns, table->rounds, 0.5) / units);
+    for (uint32_t i = 1; i < table->count; i++) {
+        for (uint32_t round = 0; round < table->rounds; round++) {
+            values_ns[round] = table->configurations[i].record_ns[round] - plain->record_ns[round];
+        }
+        printf(" %+8.1f", bench_quantile(values_ns, table->rounds, 0.5) / units);
+    }
+    free(values_ns);
 }
 
 static void print_row(const comparison *table, const bench_workload *workload)
@@ -183,11 +199,7 @@ static void print_row(const comparison *table, const bench_workload *workload)
                (double)table->configurations[i].best_submit_ns / (double)plain->best_submit_ns);
     }
     if (table->show_recording) {
-        const double plain_ns = (double)plain->best_record_ns / units;
-        printf("\n%-24s %10.1f", "  recording, ns added", plain_ns);
-        for (uint32_t i = 1; i < table->count; i++) {
-            printf(" %+8.1f", (double)table->configurations[i].best_record_ns / units - plain_ns);
-        }
+        print_recording(table);
     }
     putchar('\n');
     fflush(stdout);
@@ -201,14 +213,13 @@ static void measure(comparison *table, const bench_workload *workload, bench_opt
     for (uint32_t i = 0; i < table->count; i++) {
         configuration *column = &table->configurations[i];
         bench_open(&column->run, &column->app, workload, &options);
-        run_frame(column); /* to warm up */
+        run_frame(column, 0); /* to warm up */
         column->best_submit_ns = UINT64_MAX;
-        column->best_record_ns = UINT64_MAX;
     }
     /* Each round starts one further on, so that no configuration is always first. */
     for (uint32_t round = 0; round < table->rounds; round++) {
         for (uint32_t i = 0; i < table->count; i++) {
-            run_frame(&table->configurations[(round + i) % table->count]);
+            run_frame(&table->configurations[(round + i) % table->count], round);
         }
     }
     for (uint32_t i = 0; i < table->count; i++) {
@@ -264,11 +275,12 @@ int main(int argc, char **argv)
     static comparison table = {.configurations[0].description = "none",
                                .count = 1,
                                .options.scale = 1,
-                               .rounds = 15,
+                               .rounds = 30,
                                .workloads = bench_gpu_workloads};
     parse_options(&table, argc, argv);
     for (uint32_t i = 0; i < table.count; i++) {
         open_configuration(&table.configurations[i]);
+        table.configurations[i].record_ns = vkapp_calloc(table.rounds, sizeof(double));
     }
     print_heading(&table);
     for (int i = optind; i < argc; i++) {
@@ -281,6 +293,7 @@ int main(int argc, char **argv)
     }
     for (uint32_t i = table.count; i-- > 0;) {
         vkapp_close(&table.configurations[i].app);
+        free(table.configurations[i].record_ns);
     }
     return EXIT_SUCCESS;
 }

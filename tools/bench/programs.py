@@ -38,9 +38,10 @@ class Usage(NamedTuple):
 
 
 def need_tool(name):
-    if not shutil.which(name):
+    path = shutil.which(name)
+    if not path:
         raise Failure(f"{name} was not found; run tools/scripts/setup")
-    return name
+    return path
 
 
 def find_lavapipe():

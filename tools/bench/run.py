@@ -16,6 +16,7 @@ import applications
 import counts
 import dumps
 import gpu
+import page
 import times
 from programs import Bench, Failure, Layer, find_our_layer
 from table import Table
@@ -28,10 +29,11 @@ SECTIONS = {
     "start-up": (times.start_up, "time to create an instance and a device"),
     "footprint": (times.footprint, "memory of a frame, and CPU time while idle"),
     "size": (times.size, "the stripped layer (strip)"),
-    "scaling": (times.scaling, "recording on 2 and 8 threads (8 cores)"),
+    "scaling": (times.scaling, "recording on 2 threads, and on 8 where there are the cores"),
     "hitches": (times.hitches, "slowest frames and memory growth, with the watchdog on"),
     "dump": (dumps.dump, "writing a large dump, and reporting on it"),
-    "triage": (dumps.triage, "triage of many dumps (a build with tests)"),
+    "page": (page.page, "a large HTML report in a browser (Chromium)"),
+    "triage": (dumps.triage, "triage of many dumps"),
     "gpu": (gpu.gpu, "GPU time at each precision, and recording on the system's driver"),
     "applications": (applications.applications, "real programs (Xvfb, lavapipe, the programs)"),
 }
@@ -56,8 +58,8 @@ def parse_arguments():
     parser.add_argument(
         "--build",
         type=Path,
-        default=Path(__file__).resolve().parents[2] / "build/release",
-        help="an optimized build tree (default: build/release)",
+        default=Path(__file__).resolve().parents[2] / "build/test",
+        help="an optimized build tree with the tests (default: build/test)",
     )
     parser.add_argument(
         "--layer",

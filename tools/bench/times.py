@@ -1,13 +1,15 @@
 """Sections that time the CPU's side. Unless a row says so, on the do-nothing driver."""
 
 import functools
+import operator
 import os
 import re
+import statistics
 
 from programs import Case, Failure, need_tool, run
 
 RUNS = 3
-STARTS = 9
+STARTS = 41
 SOAK_FRAMES, SOAK_WARM_UP = 100_000, 1000
 ENGINE = "engine --threads 1"
 
@@ -17,20 +19,17 @@ TIMED_ROWS = [
     ("ns per draw, engine frame on one thread", ENGINE),
     ("ns per action, inference", "inference"),
     ("ns per buffer of 5 actions", "small-buffers"),
-    ("ns per action, a million in one buffer", "million --frames 3 --warm-up 1"),
+    ("ns per action, a million in one buffer", "million --frames 3 --warm-up 4"),
     ("ns per pipeline", "pipelines --frames 5"),
-    ("ns per buffer bound and freed, 200,000 live", "binds --frames 3 --warm-up 1"),
+    ("ns per buffer bound and freed, 2,000 live", "binds --count 2000"),
+    ("  with 200,000 live", "binds --frames 3 --warm-up 1"),
 ]
 
 
 @functools.lru_cache(maxsize=None)
-def ranked(bench, case, layer, runs):
-    results = [bench.figures(case, layer) for _ in range(runs)]
-    return sorted(results, key=lambda figures: figures["ns_per_unit"])
-
-
 def fastest(bench, case, layer, runs=RUNS):
-    return ranked(bench, case, layer, runs)[0]
+    results = (bench.figures(case, layer) for _ in range(runs))
+    return min(results, key=lambda figures: figures["ns_per_unit"])
 
 
 def added(bench, case, figure="ns_per_unit", runs=RUNS):
@@ -49,15 +48,20 @@ def recording(bench, table):
 
 
 def start_up(bench, table):
-    """Each start is the first of its process, so it includes loading the layer."""
+    """Each start is the first of its process, so it includes loading the layer. A driver's own start
+    varies by more than a layer adds, so runs take turns, and their differences count."""
     for driver in ("markers", "system"):
         case = Case("startup --frames 1 --warm-up 0", driver)
-        plain_ms = [figures["ns_per_unit"] / 1e6 for figures in ranked(bench, case, None, STARTS)]
+        rounds_ms = [
+            [bench.figures(case, layer)["ns_per_unit"] / 1e6 for layer in (None, *bench.layers)]
+            for _ in range(STARTS)
+        ]
+        plain_ms, *layers_ms = zip(*rounds_ms)
         table.row(
             f"ms of start-up, {'system' if driver == 'system' else 'do-nothing'} driver",
-            [ns / 1e6 for ns in added(bench, case, runs=STARTS)],
+            [statistics.median(map(operator.sub, times_ms, plain_ms)) for times_ms in layers_ms],
             most=5,
-            note=f"with no layer, the best three took {plain_ms[0]:.1f} to {plain_ms[2]:.1f}",
+            note=f"{statistics.median(plain_ms):.1f} with no layer",
         )
 
 
@@ -92,18 +96,20 @@ def speed_up(bench, arguments, threads, layer):
 
 
 def scaling(bench, table):
-    for threads in (2, 8):
-        if len(os.sched_getaffinity(0)) < threads:
-            raise Failure(f"{threads} threads need as many cores")
-        for name, arguments in (
-            ("actions", "actions --count 50000 --frames 30"),
-            ("engine frame", "engine --frames 300"),
+    """The engine's frame has a serial part, and gets its target on a real driver: see gpu.py."""
+    cores = len(os.sched_getaffinity(0))
+    if cores < 2:
+        raise Failure("2 threads need as many cores")
+    for threads in (2, 8) if cores >= 8 else (2,):
+        for name, arguments, has_target in (
+            ("actions", "actions --count 50000 --frames 20", True),
+            ("engine frame", "engine --frames 100", False),
         ):
             plain = speed_up(bench, arguments, threads, None)
             table.row(
                 f"Throughput of {threads} threads over one, {name}",
                 [speed_up(bench, arguments, threads, layer) for layer in bench.layers],
-                least=0.95 * plain,
+                least=0.95 * plain if has_target else None,
                 note=f"{plain:.2f} with no layer",
             )
 
