@@ -15,6 +15,10 @@ enum {
     DRIVER_MESA_NVK = 24, /* newer than the oldest headers that we build with */
 };
 
+enum {
+    USUAL_MOST_EXTENSIONS = 400
+};
+
 typedef struct driver_traits {
     uint32_t driver_id;
     fmk_marker_plan buffer_markers;
@@ -70,7 +74,7 @@ bool fmk_vk_gpu_offers(const fmk_vk_gpu *gpu, const char *extension)
     return false;
 }
 
-static void list_families_and_extensions(fmk_vk_gpu *gpu, const fmk_vk_instance *instance)
+static void list_families(fmk_vk_gpu *gpu, const fmk_vk_instance *instance)
 {
     uint32_t count = 0;
     instance->next.GetPhysicalDeviceQueueFamilyProperties(gpu->handle, &count, NULL);
@@ -79,14 +83,22 @@ static void list_families_and_extensions(fmk_vk_gpu *gpu, const fmk_vk_instance 
                                                               gpu->families.items);
         gpu->families.buffer.size = count * sizeof *gpu->families.items;
     }
+}
 
-    count = 0;
-    instance->next.EnumerateDeviceExtensionProperties(gpu->handle, NULL, &count, NULL);
-    if (fmk_buffer_reserve(&gpu->extensions.buffer, count * sizeof *gpu->extensions.items) &&
-        instance->next.EnumerateDeviceExtensionProperties(gpu->handle, NULL, &count,
-                                                          gpu->extensions.items) >= VK_SUCCESS) {
-        gpu->extensions.buffer.size = count * sizeof *gpu->extensions.items;
+/* Asking for the count first would take the loader as long again. */
+static void list_extensions(fmk_vk_gpu *gpu, const fmk_vk_instance *instance)
+{
+    const size_t item_bytes = sizeof *gpu->extensions.items;
+    VkResult result = VK_INCOMPLETE;
+    uint32_t count = 0;
+    for (uint32_t room = USUAL_MOST_EXTENSIONS;
+         result == VK_INCOMPLETE && fmk_buffer_reserve(&gpu->extensions.buffer, room * item_bytes);
+         room *= 2) {
+        count = room;
+        result = instance->next.EnumerateDeviceExtensionProperties(gpu->handle, NULL, &count,
+                                                                   gpu->extensions.items);
     }
+    gpu->extensions.buffer.size = result == VK_SUCCESS ? count * item_bytes : 0;
 }
 
 static void query_properties(const fmk_vk_gpu *gpu, const fmk_vk_instance *instance, void *chain)
@@ -126,7 +138,8 @@ bool fmk_vk_gpu_survey(fmk_vk_gpu *gpu, const fmk_vk_instance *instance, VkPhysi
     instance->next.GetPhysicalDeviceProperties(handle, &gpu->properties);
     instance->next.GetPhysicalDeviceMemoryProperties(handle, &gpu->memory);
     gpu->api_version = FMK_MIN(instance->api_version, gpu->properties.apiVersion);
-    list_families_and_extensions(gpu, instance);
+    list_families(gpu, instance);
+    list_extensions(gpu, instance);
     if (instance->next.GetPhysicalDeviceProperties2 && instance->next.GetPhysicalDeviceFeatures2) {
         survey_extensions(gpu, instance);
     }

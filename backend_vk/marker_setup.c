@@ -23,7 +23,16 @@ static fmk_vk_queue *find_test_queue(fmk_vk_device *device)
     return NULL;
 }
 
-/* On a timeout the fence stays, as a sign that the test is still pending. */
+static void end_last_test(fmk_vk_device *device)
+{
+    if (device->test_fence) {
+        device->next.WaitForFences(device->handle, 1, &device->test_fence, VK_TRUE, UINT64_MAX);
+        device->next.DestroyFence(device->handle, device->test_fence, NULL);
+    }
+}
+
+/* The fence lives as long as the device: on a timeout it is still in use, and to destroy it takes
+ * NVIDIA's driver 0.3 ms of the start-up. */
 static VkResult run_and_wait(fmk_vk_queue *queue, VkCommandBuffer commands)
 {
     fmk_vk_device *device = queue->device;
@@ -39,13 +48,14 @@ static VkResult run_and_wait(fmk_vk_queue *queue, VkCommandBuffer commands)
         return result;
     }
     result = device->next.QueueSubmit(queue->handle, 1, &submit, fence);
-    if (result == VK_SUCCESS && device->next.WaitForFences(device->handle, 1, &fence, VK_TRUE,
-                                                           TEST_TIMEOUT_NS) != VK_SUCCESS) {
-        device->test_fence = fence;
-        return VK_TIMEOUT;
+    if (result != VK_SUCCESS) {
+        device->next.DestroyFence(device->handle, fence, NULL);
+        return result;
     }
-    device->next.DestroyFence(device->handle, fence, NULL);
-    return result;
+    end_last_test(device);
+    device->test_fence = fence;
+    result = device->next.WaitForFences(device->handle, 1, &fence, VK_TRUE, TEST_TIMEOUT_NS);
+    return result == VK_SUCCESS ? VK_SUCCESS : VK_TIMEOUT;
 }
 
 /* Returns the best writer whose marker landed. */
@@ -143,10 +153,7 @@ void fmk_vk_markers_start(fmk_vk_device *device)
 
 void fmk_vk_markers_finish(fmk_vk_device *device)
 {
-    if (device->test_fence) {
-        device->next.WaitForFences(device->handle, 1, &device->test_fence, VK_TRUE, UINT64_MAX);
-        device->next.DestroyFence(device->handle, device->test_fence, NULL);
-    }
+    end_last_test(device);
     for (uint32_t i = 0; i < FMK_LENGTH(device->queues); i++) {
         fmk_vk_free_own_commands(&device->queues.items[i]);
     }
