@@ -16,6 +16,15 @@
 #define FMK_CALLER() _ReturnAddress()
 #endif
 
+/* Asks for a cache line that is about to be written. Any address will do, even a wrong one. */
+#if defined(_MSC_VER) && (defined(_M_X64) || defined(_M_IX86))
+#define FMK_PREFETCH(address) _m_prefetchw((const void *)(address))
+#elif defined(_MSC_VER)
+#define FMK_PREFETCH(address) __prefetch((const void *)(address))
+#else
+#define FMK_PREFETCH(address) __builtin_prefetch((const void *)(address), 1)
+#endif
+
 #if defined(__MINGW32__) && !defined(__clang__)
 #define FMK_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
 #elif defined(__GNUC__)

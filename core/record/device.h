@@ -6,6 +6,7 @@
 #include "core/os/modules.h"
 #include "core/record/addresses.h"
 #include "core/record/objects.h"
+#include "core/record/traffic.h"
 #include "core/record/words.h"
 #include "faultmark/faultmark.h"
 
@@ -109,8 +110,8 @@ struct fmk_device {
     bool has_aftermath;
     bool names_scopes; /* through the backend's name_scope */
 
-    _Atomic bool frozen;  /* lost: nothing retires and nothing more is journalled */
-    _Atomic bool crowded; /* submissions hold so many lists that not each can end in a marker */
+    _Atomic bool frozen; /* lost: nothing retires and nothing more is journalled */
+    _Atomic fmk_traffic traffic;
     _Atomic bool hears_of_barriers; /* the application tells opaque lists of them */
     FMK_CACHE_GAP(before_count);
     _Atomic uint32_t recordings_begun;
@@ -120,7 +121,7 @@ struct fmk_device {
     fmk_os_mutex lock;
     fmk_queue *queues;
     uint64_t last_serial;
-    uint64_t crowded_until; /* a count of submissions */
+    fmk_traffic_meter meter;
     fmk_device_totals totals;
     uint64_t watched_submissions; /* the total at the watchdog's last check */
     FMK_CACHE_GAP(before_words);

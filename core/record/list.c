@@ -128,6 +128,16 @@ bool fmk_list_is_pending(const fmk_list *list)
            atomic_load_explicit(&recording_of(list)->pending, memory_order_relaxed) > 0;
 }
 
+static void prefetch_next_page(const fmk_list *list)
+{
+    if (list->spare_pages.count) {
+        const uint8_t *page = fmk_box_at(&list->device->recorder->box, list->spare_pages.first);
+        for (size_t at = 0; at < FMK_PREFETCH_BYTES; at += FMK_CACHE_LINE_BYTES) {
+            FMK_PREFETCH(page + at);
+        }
+    }
+}
+
 static void add_chunk(fmk_list *list)
 {
     fmk_box *box = &list->device->recorder->box;
@@ -142,6 +152,7 @@ static void add_chunk(fmk_list *list)
         list->chunk_end = NULL;
         return;
     }
+    prefetch_next_page(list);
     fmk_chunk *next = fmk_box_at(box, page);
     fmk_link_set(&next->next, 0);
     fmk_link_set(&seal_chunk(list)->next, page);

@@ -12,6 +12,13 @@ enum {
     FMK_MAX_OPEN_SCOPES = 32
 };
 
+/* A page comes back to a list cold, or from another core's cache. A list asks for its lines this
+ * far ahead of writing them. */
+enum {
+    FMK_CACHE_LINE_BYTES = 64,
+    FMK_PREFETCH_BYTES = 6 * FMK_CACHE_LINE_BYTES,
+};
+
 typedef enum fmk_list_flags {
     FMK_LIST_SECONDARY = 1 << 0,
     FMK_LIST_IN_PASS = 1 << 1,    /* all of it runs inside a render pass */
@@ -28,14 +35,15 @@ typedef struct fmk_placement {
     uint32_t proof_due; /* the same, for more than a start marker */
     uint32_t true_due;  /* what those two would be if actions were not watched */
     uint32_t true_proof_due;
-    uint32_t proven_at; /* the count of actions at the last proof */
+    uint32_t first_marked; /* the count of actions from which they get start markers */
+    uint32_t proven_at;    /* the count of actions at the last proof */
     uint32_t proofs;
     uint32_t owed_at;
     fmk_stages unproven; /* the last stages of the work since the last proof */
     fmk_stages gated;    /* later work at these stages waits for the last proof's marker */
     bool allowed;
-    bool exact;
-    bool marks_starts; /* the next action is, by focus or because all are */
+    bool exact; /* the next action is, by focus or because all are */
+    bool marks_starts;
     bool all_exact;
     bool isolated;     /* no earlier work can overlap the next action */
     bool must_isolate; /* the last action was exact, so even a light one must wait for it */

@@ -13,8 +13,8 @@ enum {
     RUN_ACTIONS = 1024,
     RUN_DRAWS = 64,
 
-    /* Where markers are costly, the first barriers of a list get one, and then only scope changes,
-     * render passes and runs of this length. */
+    /* Where markers are costly, the first barriers of a list get one while traffic is light. After
+     * that only scope changes do, and render passes, and runs of this length. */
     UNRATIONED_PROOFS = 8,
     RATION_ACTIONS = 64,
     /* In a crowded submission, a short list ends in a marker only now and then. */
@@ -27,9 +27,9 @@ static const fmk_marker_plan *plan_of(const fmk_list *list)
     return &list->device->plan;
 }
 
-static bool is_crowded(const fmk_list *list)
+static fmk_traffic traffic_of(const fmk_list *list)
 {
-    return atomic_load_explicit(&list->device->crowded, memory_order_relaxed);
+    return atomic_load_explicit(&list->device->traffic, memory_order_relaxed);
 }
 
 /* Whether a marker is legal here, outside render passes. */
@@ -82,9 +82,9 @@ FMK_INLINE void schedule_markers(fmk_list *list)
     } else if (!at->in_pass && plan->cheap_done) {
         at->proof_due = at->proven_at + RUN_ACTIONS + 1;
     }
-    /* Start markers run far ahead of draws, and would say nothing that their DONE markers do not.
-     */
-    at->due = at->marks_starts && !at->in_pass ? 0 : at->proof_due;
+    /* Start markers run far ahead of draws, where DONE markers say as much. */
+    const bool marks_starts = at->marks_starts && !at->in_pass;
+    at->due = marks_starts ? FMK_MIN(at->first_marked, at->proof_due) : at->proof_due;
 }
 
 /* Makes every action seem due, which costs a list that does not watch them nothing. */
@@ -327,7 +327,8 @@ static bool is_within_ration(const fmk_list *list)
 {
     const fmk_placement *at = &list->placement;
     return !plan_of(list)->costly || at->scope_changed || at->pass_unproven ||
-           at->proofs < UNRATIONED_PROOFS || list->action_count - at->proven_at >= RATION_ACTIONS;
+           (at->proofs < UNRATIONED_PROOFS && traffic_of(list) == FMK_TRAFFIC_LIGHT) ||
+           list->action_count - at->proven_at >= RATION_ACTIONS;
 }
 
 fmk_widening fmk_list_before_barrier(fmk_list *list, fmk_dependency barrier)
@@ -478,7 +479,6 @@ void fmk_list_set_exact(fmk_list *list, bool exact)
 
 void fmk_place_scope_change(fmk_list *list)
 {
-
     list->placement.scope_changed = true;
     if (FMK_UNLIKELY(list->focus)) {
         fmk_focus_follow_scopes(list);
@@ -505,6 +505,8 @@ void fmk_place_open(fmk_list *list)
         fmk_focus_open(list);
     }
     at->marks_starts = plan->cheap_starts;
+    /* A start marker is free, but for one that opens a list: that takes NVIDIA's GPUs 3 us. */
+    at->first_marked = traffic_of(list) == FMK_TRAFFIC_LIGHT ? 0 : 2;
     /* A secondary's first barrier may be the one that proves its caller's work. */
     at->unproven = list->flags & FMK_LIST_SECONDARY ? FMK_STAGES_ALL : 0;
     set_in_pass(list, list->flags & FMK_LIST_IN_PASS);
@@ -523,7 +525,7 @@ static bool deserves_end_marker(const fmk_list *list)
     }
     return list->placement.exact || list->placement.must_isolate ||
            list->action_count >= SHORT_LIST_ACTIONS || list->stamp % SHORT_LISTS_PER_MARKER == 0 ||
-           !is_crowded(list);
+           traffic_of(list) != FMK_TRAFFIC_CROWDED;
 }
 
 void fmk_place_before_call(fmk_list *list)

@@ -15,6 +15,7 @@ FMK_INLINE uint32_t *fmk_list_action(fmk_list *list, uint32_t operation, uint32_
         fmk_place_before_action(list, FMK_CALLER());
     }
     list->placement.unproven |= last_stages;
+    FMK_PREFETCH((uintptr_t)list->cursor + FMK_PREFETCH_BYTES);
     return fmk_list_append(list, FMK_RECORD_ACTION, argument_words, operation);
 }
 

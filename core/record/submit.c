@@ -1,12 +1,6 @@
 /* Appends a submission to its queue's journal. */
 #include "core/record/submit.h"
 
-enum {
-    /* A submission of this many lists makes the device count as crowded for a while. */
-    CROWDED_LISTS = 128,
-    CROWDED_FOR_SUBMISSIONS = 256,
-};
-
 bool fmk_submit_begin(fmk_submit *submit, fmk_queue *queue)
 {
     fmk_device *device = queue->device;
@@ -148,12 +142,11 @@ static void unlock_and_wake(fmk_device *device)
 void fmk_submit_end(fmk_submit *submit)
 {
     fmk_device *device = submit->queue->device;
-    if (submit->list_count >= CROWDED_LISTS) {
-        device->crowded_until = device->totals.submissions + CROWDED_FOR_SUBMISSIONS;
-    }
-    const bool crowded = device->totals.submissions < device->crowded_until;
-    if (crowded != atomic_load_explicit(&device->crowded, memory_order_relaxed)) {
-        atomic_store_explicit(&device->crowded, crowded, memory_order_relaxed);
+    const fmk_traffic traffic =
+        fmk_traffic_count(&device->meter, submit->list_count, submit->entry.time_ns);
+    /* Recording threads read it, so it is written only when it changes. */
+    if (traffic != atomic_load_explicit(&device->traffic, memory_order_relaxed)) {
+        atomic_store_explicit(&device->traffic, traffic, memory_order_relaxed);
     }
     unlock_and_wake(device);
 }
