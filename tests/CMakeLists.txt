@@ -4,6 +4,14 @@ add_library(fmk_test_support STATIC support/temp_folder.c)
 fmk_target(fmk_test_support)
 target_link_libraries(fmk_test_support PUBLIC fmk_cmocka)
 
+if(NOT WIN32)
+    add_library(fmk_small_disk STATIC EXCLUDE_FROM_ALL support/small_disk.c)
+    fmk_target(fmk_small_disk)
+    target_link_libraries(fmk_small_disk PUBLIC fmk_os fmk_test_support)
+    target_link_options(fmk_small_disk
+        INTERFACE LINKER:--wrap=write,--wrap=posix_fallocate64,--wrap=mmap64)
+endif()
+
 # What the tsan and aarch64 presets build.
 add_custom_target(fmk_thread_tests)
 add_custom_target(fmk_core_tests)
@@ -14,14 +22,15 @@ set(slow_build $<OR:$<BOOL:${FAULTMARK_SANITIZER}>,$<BOOL:${CMAKE_CROSSCOMPILING
 # fmk_add_test(name SOURCES file... [LIBRARIES target...] [LABELS label...] [ARGS argument...])
 # Builds a cmocka suite as the target `name`, and registers it under that name. In a cross build
 # it runs under Wine or qemu. With the label `threads` it also runs under ThreadSanitizer, and with
-# `core` on aarch64.
+# `core` on aarch64. A case that skips itself fails its suite, here and below.
 function(fmk_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES;LABELS;ARGS")
     add_executable(${name} ${test_SOURCES})
     fmk_target(${name})
     target_link_libraries(${name} PRIVATE ${test_LIBRARIES} fmk_test_support)
     add_test(NAME ${name} COMMAND ${name} ${test_ARGS})
-    set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 300)
+    set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 300
+        FAIL_REGULAR_EXPRESSION "SKIPPED TEST")
     if(threads IN_LIST test_LABELS)
         add_dependencies(fmk_thread_tests ${name})
     endif()
@@ -42,7 +51,8 @@ function(fmk_add_tool_test name script)
     add_test(NAME ${name} COMMAND ${test_LAUNCHER} ${FAULTMARK_SCHEMA_PYTHON} -B
              ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${PROJECT_BINARY_DIR} ${test_ARGS})
     set_tests_properties(${name} PROPERTIES
-        ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support TIMEOUT 300)
+        ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support TIMEOUT 300
+        FAIL_REGULAR_EXPRESSION "OK \\(skipped=")
 endfunction()
 
 if(TARGET VkLayer_faultmark_rig)

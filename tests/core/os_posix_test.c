@@ -296,7 +296,9 @@ int main(void)
         TEST_IN_FOLDER(a_lock_ends_though_a_forked_child_lives),
         cmocka_unit_test(our_thread_takes_faults_but_not_the_applications_signals),
     };
-#ifdef QEMU_PROGRAM /* it accepts MADV_DONTFORK, and then ignores it */
+#ifdef QEMU_PROGRAM
+    print_message("The two tests of a forked child run only natively: qemu-user accepts "
+                  "MADV_DONTFORK and ignores it, so the child keeps the box and its lock.\n");
     cmocka_set_skip_filter("*forked_child*");
 #endif
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,7 +12,8 @@ fmk_add_test(watchdog_test SOURCES watchdog_test.c LIBRARIES fmk_vk_harness LABE
 
 fmk_add_test(traffic_test SOURCES traffic_test.c LIBRARIES fmk_vk_harness)
 fmk_add_test(process_test SOURCES process_test.c LIBRARIES fmk_vk_harness)
-fmk_add_test(endurance_test SOURCES endurance_test.c LIBRARIES fmk_vk_harness LABELS threads)
+fmk_add_test(endurance_test SOURCES endurance_test.c LIBRARIES fmk_vk_harness fmk_small_disk
+             LABELS threads)
 fmk_add_test(reload_test SOURCES reload_test.c LIBRARIES fmk_sim fmk_os
              ARGS $<TARGET_FILE:VkLayer_faultmark> $<IF:${slow_build},10,1000>)
 add_dependencies(reload_test VkLayer_faultmark)

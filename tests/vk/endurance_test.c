@@ -1,16 +1,16 @@
-/* A process that lives on: through many losses, a fork, and a file system that is really full. */
-#include <fcntl.h>
-#include <sched.h>
-#include <sys/mount.h>
+/* A process that lives on: through many losses, a fork, and a file system that is full.
+ *
+ *     endurance_test [--mount]
+ *
+ * With --mount, which needs user namespaces, what fills up is a real tmpfs. */
 #include <sys/stat.h>
 
 #include "tests/support/files.h"
 #include "tests/support/process.h"
+#include "tests/support/small_disk.h"
 #include "tests/vk/harness.h"
 
-enum {
-    NO_NAMESPACE = 77
-};
+static bool uses_real_mounts;
 
 static void lose_device(harness *run, uint32_t pushes)
 {
@@ -83,98 +83,82 @@ static void a_forked_child_can_destroy_what_it_inherited(void **folder)
 
 /* ---- A full file system ---- */
 
-static bool write_to(const char *path, const char *text)
-{
-    const int descriptor = open(path, O_WRONLY | O_CLOEXEC);
-    return descriptor >= 0 && write(descriptor, text, strlen(text)) > 0 && close(descriptor) == 0;
-}
+enum {
+    PAGE_BYTES = 4096,
+    MIB = 1 << 20,
+};
 
-/* What this process mounts from here on, no other sees. */
-static bool enter_own_namespace(void)
-{
-    fmk_line user;
-    fmk_line group;
-    snprintf(user.text, sizeof user.text, "%u %u 1", geteuid(), geteuid());
-    snprintf(group.text, sizeof group.text, "%u %u 1", getegid(), getegid());
-    return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && write_to("/proc/self/setgroups", "deny") &&
-           write_to("/proc/self/uid_map", user.text) && write_to("/proc/self/gid_map", group.text);
-}
-
-static void mount_small(const char *folder, const char *name, const char *size)
-{
-    const test_path path = test_path_in(folder, name);
-    assert_int_equal(fmk_os_make_folder(path.text), 0);
-    if (mount("tmpfs", path.text, "tmpfs", 0, size) != 0) {
-        _exit(NO_NAMESPACE);
-    }
-}
-
-static void fill(const char *folder, const char *name)
-{
-    static const char page[4096];
-    const test_path path = test_path_in(test_path_in(folder, name).text, "filler");
-    const int descriptor = open(path.text, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR);
-    while (write(descriptor, page, sizeof page) > 0) {
-    }
-    assert_int_equal(close(descriptor), 0);
-}
-
-static void lose_with_room_for_boxes(const char *folder, const char *size, const char *says)
+static void lose_with_room_for_boxes(const char *folder, int64_t room_bytes, const char *says)
 {
     harness run;
-    mount_small(folder, "boxes", size);
+    const test_path boxes = test_path_in(folder, "boxes");
+    small_disk_create(boxes.text, room_bytes);
     harness_open(&run, folder, FMK_PRECISION_LIGHT, (sim_config){0});
-    fill(folder, "boxes");
+    small_disk_fill(boxes.text);
     lose_device(&run, 200000);
     assert_int_equal(harness_first_suspect(harness_verdict(&run)), SCRIPT_FIRST_ID);
     assert_contains(says ? (const char *)run.log.bytes : harness_text(&run),
                     says ? says : "did not fit");
     harness_close(&run);
-    assert_int_equal(harness_count_files(&run, ".box", NULL), 0);
+    assert_int_equal(test_count_files(boxes.text, ".box"), 0);
 }
 
-static void lose_on_a_full_disk(const char *folder)
+static void lose_with_no_room_for_a_box(const char *folder)
+{
+    lose_with_room_for_boxes(folder, PAGE_BYTES, "cannot create the box's file");
+}
+
+static void lose_with_no_room_for_a_device(const char *folder)
+{
+    lose_with_room_for_boxes(folder, INT64_C(3) * MIB, "the box's file cannot grow");
+}
+
+static void lose_with_no_room_to_grow(const char *folder)
+{
+    lose_with_room_for_boxes(folder, INT64_C(5) * MIB, NULL);
+}
+
+static void lose_with_no_room_for_a_dump(const char *folder)
 {
     harness run;
-    mount_small(folder, "boxes", "size=8m");
-    mount_small(folder, "dumps", "size=4k");
-    fill(folder, "dumps");
+    const test_path boxes = test_path_in(folder, "boxes");
+    const test_path dumps = test_path_in(folder, "dumps");
+    small_disk_create(boxes.text, INT64_C(8) * MIB);
+    small_disk_create(dumps.text, PAGE_BYTES);
+    small_disk_fill(dumps.text);
     harness_open(&run, folder, FMK_PRECISION_LIGHT, (sim_config){0});
     lose_device(&run, 0);
     assert_contains(run.dump_path.text, "boxes");
     assert_int_equal(harness_first_suspect(harness_verdict(&run)), SCRIPT_FIRST_ID);
 
-    fill(folder, "boxes");
+    small_disk_fill(boxes.text);
     assert_int_equal(fmk_dump(NULL, NULL, 0), FMK_ERROR_FILE);
     assert_contains((const char *)run.log.bytes, "No space left");
     assert_int_equal(harness_count_files(&run, "", NULL), 1);
     harness_close(&run);
 }
 
-/* failures_test has the same errors on every system, by making the calls fail. */
 static void a_loss_is_reported_on_a_full_file_system(void **folder)
 {
-    const pid_t child = test_fork();
-    if (child == 0) {
-        if (!enter_own_namespace()) {
-            _exit(NO_NAMESPACE);
+    void (*const cases[])(const char *) = {lose_with_no_room_for_a_box,
+                                           lose_with_no_room_for_a_device,
+                                           lose_with_no_room_to_grow, lose_with_no_room_for_a_dump};
+    for (size_t i = 0; i < FMK_COUNT(cases); i++) {
+        const pid_t child = test_fork();
+        if (child == 0) {
+            if (uses_real_mounts) {
+                small_disk_use_real_mounts();
+            }
+            cases[i](test_path_in(*folder, (char[]){(char)('0' + i), '\0'}).text);
+            _exit(0);
         }
-        lose_with_room_for_boxes(*folder, "size=4k", "cannot create the box's file");
-        lose_with_room_for_boxes(*folder, "size=3m", "the box's file cannot grow");
-        lose_with_room_for_boxes(*folder, "size=5m", NULL);
-        lose_on_a_full_disk(*folder);
-        _exit(0);
+        assert_int_equal(test_wait(child), 0);
     }
-    const int status = test_wait(child);
-    if (status == NO_NAMESPACE) {
-        print_message("not run: this system allows no private mount namespace\n");
-        skip();
-    }
-    assert_int_equal(status, 0);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    uses_real_mounts = argc > 1 && strcmp(argv[1], "--mount") == 0;
     /* Each dump is synced, which on a disk would take most of the time. */
     setenv("TMPDIR", "/dev/shm", 1);
     const struct CMUnitTest tests[] = {
