@@ -46,6 +46,8 @@
 #define FMK_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define FMK_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define FMK_MAX(a, b) ((a) > (b) ? (a) : (b))
+/* -1, 0 or 1, for qsort. */
+#define FMK_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 #define FMK_NS_PER_MS UINT64_C(1000000)
 

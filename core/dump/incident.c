@@ -3,30 +3,25 @@
 
 #include <stdlib.h>
 
-static int order(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int order_recordings(const void *a, const void *b)
 {
     const fmk_incident_recording *left = a;
     const fmk_incident_recording *right = b;
-    return order(left->row.id, right->row.id);
+    return FMK_COMPARE(left->row.id, right->row.id);
 }
 
 static int order_states(const fmk_object_state *a, const fmk_object_state *b)
 {
     if (a->kind != b->kind) {
-        return order(a->kind, b->kind);
+        return FMK_COMPARE(a->kind, b->kind);
     }
     if (a->device != b->device) {
-        return order(a->device, b->device);
+        return FMK_COMPARE(a->device, b->device);
     }
     if (a->handle != b->handle) {
-        return order(a->handle, b->handle);
+        return FMK_COMPARE(a->handle, b->handle);
     }
-    return order(a->created_ns, b->created_ns);
+    return FMK_COMPARE(a->created_ns, b->created_ns);
 }
 
 static int order_objects(const void *a, const void *b)

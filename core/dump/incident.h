@@ -61,4 +61,10 @@ const fmk_incident_object *fmk_incident_objects_of(const fmk_incident *incident,
 const char *fmk_incident_fact(const fmk_incident *incident, uint32_t device, const char *key);
 const fmk_finding *fmk_incident_finding(const fmk_incident *incident, fmk_finding_kind kind);
 
+/* Zero if the run's times are damaged. */
+static inline uint64_t fmk_run_uptime_ms(const fmk_run_state *run)
+{
+    return (run->end_ns - FMK_MIN(run->start_ns, run->end_ns)) / FMK_NS_PER_MS;
+}
+
 #endif

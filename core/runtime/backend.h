@@ -30,9 +30,6 @@ void fmk_backend_warn(const char *message);
 /* Logs a sentence on what was asked for and what is active instead, and keeps it for reports. */
 void fmk_device_note(fmk_device *device, fmk_log_level level, const char *sentence);
 
-/* The text of an interned name, or an empty one. Takes no lock. */
-const char *fmk_name_text(fmk_name name);
-
 /* For a device with shader checks, before each submit and after each wait: brings its ranges up to
  * date, and writes the dump if a check has caught an access. */
 void fmk_device_poll_checks(fmk_device *device);

@@ -51,7 +51,8 @@ fmk_name fmk_names_intern(fmk_runtime *runtime, const char *text, size_t length)
     return (fmk_name){name->id};
 }
 
-const char *fmk_name_text(fmk_name name)
+/* Empty for an id that we never gave. It takes no lock. */
+static const char *text_of(fmk_name name)
 {
     const char *text =
         name.id <= MAX_NAMES ? atomic_load_explicit(&texts[name.id], memory_order_acquire) : NULL;
@@ -69,7 +70,7 @@ const char *fmk_label_text(const uint32_t *record, size_t *length)
 {
     const uint32_t detail = fmk_record_detail(record[0]);
     const bool is_interned = fmk_record_words(record[0]) == 0;
-    const char *text = is_interned ? fmk_name_text((fmk_name){detail}) : (const char *)(record + 1);
+    const char *text = is_interned ? text_of((fmk_name){detail}) : (const char *)(record + 1);
     *length = is_interned ? strlen(text) : detail;
     return text;
 }

@@ -60,7 +60,7 @@ static int compare_ranges(const void *left, const void *right)
 {
     const fmk_shader_range *a = left;
     const fmk_shader_range *b = right;
-    return (a->begin > b->begin) - (a->begin < b->begin);
+    return FMK_COMPARE(a->begin, b->begin);
 }
 
 bool fmk_shader_control_set_ranges(fmk_shader_control *control, fmk_shader_range *ranges,

@@ -108,19 +108,11 @@ static const char *file_in(const fmk_report *report)
 
 /* ---- Dumps ---- */
 
-static void count_file(void *count, const fmk_os_folder_entry *entry)
-{
-    (void)entry;
-    ++*(uint32_t *)count;
-}
-
 static void crash_once_ours_is_written(void *folder)
 {
-    fmk_os_event *never = fmk_os_event_create();
-    for (uint32_t count = 0; !count; fmk_os_event_wait(never, 1)) {
-        fmk_os_each_file(folder, FMK_DUMP_SUFFIX, count_file, &count);
+    while (!test_count_files(folder, FMK_DUMP_SUFFIX)) {
+        fmk_os_pause();
     }
-    fmk_os_event_destroy(never);
     test.aftermath->crash();
 }
 

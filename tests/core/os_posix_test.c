@@ -1,7 +1,7 @@
 /* The OS layer's promises about links, modes, signals, forks and full disks. */
 #include "core/os/os.h"
 #include "tests/support/files.h"
-#include "tests/support/test.h"
+#include "tests/support/process.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -21,19 +21,14 @@ enum {
 /* Runs assertions in a forked child, for tests that change or may end their process. */
 static void in_child(void (*test)(const char *folder), const char *folder)
 {
-    fflush(NULL);
-    pid_t child = fork();
-    assert_true(child >= 0);
+    const pid_t child = test_fork();
     if (child == 0) {
-        setenv("CMOCKA_TEST_ABORT", "1", 1);
         signal(SIGPIPE, SIG_DFL);
         signal(SIGXFSZ, SIG_DFL);
         test(folder);
         _exit(0);
     }
-    int status = 0;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    assert_int_equal(test_wait(child), 0);
 }
 
 static mode_t permissions_of(const char *path)
@@ -64,12 +59,6 @@ static void what_we_create_is_private(void **state)
     assert_int_equal(fmk_os_make_folder(test_path_in(dump.text, "a/b").text), ENOTDIR);
 }
 
-static void count_entry(void *user, const fmk_os_folder_entry *entry)
-{
-    (void)entry;
-    ++*(int *)user;
-}
-
 static void planted_links_are_not_followed(void **state)
 {
     test_path victim = test_path_in(*state, "victim");
@@ -79,12 +68,10 @@ static void planted_links_are_not_followed(void **state)
 
     fmk_os_file file;
     uint64_t size_bytes = 0;
-    int count = 0;
     assert_int_equal(fmk_os_append_file(path.text, "x", 1), ELOOP);
     assert_int_equal(fmk_os_file_create(path.text, &file), EEXIST);
     assert_int_equal(fmk_os_file_claim(path.text, &file, &size_bytes), ELOOP);
-    assert_int_equal(fmk_os_each_file(*state, ".box", count_entry, &count), 0);
-    assert_int_equal(count, 0);
+    assert_int_equal(test_count_files(*state, ".box"), 0);
 
     assert_int_equal(symlink(victim.text, test_path_in(*state, "planted.box.tmp").text), 0);
     test_write_text(path.text, "ours");

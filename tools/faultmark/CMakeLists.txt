@@ -21,12 +21,14 @@ add_library(fmk_subcommands STATIC
     html/rows.c
     html/triage.c
     input.c
-    json_callers.c
-    json_checks.c
-    json_commands.c
-    json_fault.c
-    json_report.c
-    json_tree.c
+    json/callers.c
+    json/checks.c
+    json/commands.c
+    json/driver.c
+    json/fault.c
+    json/memo.c
+    json/report.c
+    json/tree.c
     layer.c
     report.c
     run.c

@@ -5,19 +5,11 @@
 #include <stdlib.h>
 
 #include "core/base/escape.h"
-#include "core/base/map.h"
 #include "tools/faultmark/cli.h"
 
 enum {
-    FLUSH_BYTES = 64 * 1024,
-    MEMO_MAX_ENTRIES = 1 << 18, /* then it starts afresh */
+    FLUSH_BYTES = 64 * 1024
 };
-
-typedef struct json_memo_entry {
-    UT_hash_handle hh;
-    const char *text;
-    size_t size;
-} json_memo_entry;
 
 static void *allocate(size_t size)
 {
@@ -43,6 +35,25 @@ json_t *json_from_text(const char *text)
     return value;
 }
 
+json_t *json_from_name(const char *name)
+{
+    return json_from_text(name && *name ? name : NULL);
+}
+
+json_t *json_from_texts(const char *const *texts, uint32_t count)
+{
+    json_t *array = json_array();
+    for (uint32_t i = 0; i < count; i++) {
+        json_array_append_new(array, json_from_text(texts[i]));
+    }
+    return array;
+}
+
+json_t *json_from_hash(uint64_t hash)
+{
+    return json_sprintf("0x%016" PRIx64, hash);
+}
+
 json_t *json_from_hex(uint64_t value)
 {
     char text[sizeof "0x" + 16];
@@ -57,11 +68,11 @@ json_t *json_from_u64(uint64_t value)
 
 json_t *json_from_shader(const fmk_shader *shader)
 {
-    json_t *value = json_pack("{sosssb}", "hash", json_sprintf("0x%016" PRIx64, shader->hash),
-                              "stage", fmk_shader_stage_name(shader->stage), "opaque",
+    json_t *value = json_pack("{sosssb}", "hash", json_from_hash(shader->hash), "stage",
+                              fmk_shader_stage_name(shader->stage), "opaque",
                               (int)(shader->flags & FMK_SHADER_OPAQUE));
     json_object_set_new(value, "entry_point", json_from_text(shader->entry_point));
-    json_object_set_new(value, "name", json_from_text(*shader->name ? shader->name : NULL));
+    json_object_set_new(value, "name", json_from_name(shader->name));
     return value;
 }
 
@@ -93,43 +104,6 @@ void json_flush(fmk_buffer *pending)
     if (pending->size >= FLUSH_BYTES) {
         cli_write(stdout, pending);
     }
-}
-
-bool json_memo_recall(const json_memo *memo, fmk_buffer *buffer, const void *key, size_t key_bytes)
-{
-    const json_memo_entry *entry = NULL;
-    HASH_FIND(hh, memo->entries, key, key_bytes, entry);
-    if (entry) {
-        fmk_buffer_append(buffer, entry->text, entry->size);
-    }
-    return entry != NULL;
-}
-
-void json_memo_append(json_memo *memo, fmk_buffer *buffer, const void *key, size_t key_bytes,
-                      json_t *value)
-{
-    if (HASH_COUNT(memo->entries) == MEMO_MAX_ENTRIES) {
-        json_memo_free(memo);
-    }
-    const size_t start = buffer->size;
-    json_append(buffer, value);
-    json_memo_entry *entry = fmk_arena_alloc(&memo->arena, sizeof *entry);
-    if (!entry || buffer->failed) {
-        cli_out_of_memory();
-    }
-    entry->size = buffer->size - start;
-    entry->text = fmk_arena_text(&memo->arena, buffer->bytes + start, entry->size);
-    const char *kept_key = fmk_arena_text(&memo->arena, key, key_bytes);
-    if (memo->arena.failed) {
-        cli_out_of_memory();
-    }
-    HASH_ADD_KEYPTR(hh, memo->entries, kept_key, key_bytes, entry);
-}
-
-void json_memo_free(json_memo *memo)
-{
-    HASH_CLEAR(hh, memo->entries);
-    fmk_arena_free(&memo->arena);
 }
 
 static void begin_member(json_document *document, const char *key)

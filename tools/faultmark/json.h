@@ -9,7 +9,12 @@
 
 /* Any bytes as a string. Null gives JSON's null. */
 json_t *json_from_text(const char *text);
+/* The same, and an empty one is null too. */
+json_t *json_from_name(const char *name);
+json_t *json_from_texts(const char *const *texts, uint32_t count);
 json_t *json_from_hex(uint64_t value);
+/* With all 16 digits. */
+json_t *json_from_hash(uint64_t hash);
 /* A number, or a hex string past 2^53, where JavaScript would round it. */
 json_t *json_from_u64(uint64_t value);
 json_t *json_from_shader(const fmk_shader *shader);
@@ -22,19 +27,6 @@ void json_append(fmk_buffer *buffer, json_t *value);
 void json_append_contents(fmk_buffer *buffer, json_t *value);
 /* Prints the buffer to standard output and empties it, once it holds enough to be worth a write. */
 void json_flush(fmk_buffer *pending);
-
-/* Values that are written over and over, as text. All zero is an empty one. */
-typedef struct json_memo {
-    struct json_memo_entry *entries;
-    fmk_arena arena;
-} json_memo;
-
-/* Appends the value that was kept for the key. False if there is none. */
-bool json_memo_recall(const json_memo *memo, fmk_buffer *buffer, const void *key, size_t key_bytes);
-/* Appends `value`, takes it over, and keeps it for the key. */
-void json_memo_append(json_memo *memo, fmk_buffer *buffer, const void *key, size_t key_bytes,
-                      json_t *value);
-void json_memo_free(json_memo *memo);
 
 /* One object on standard output, with a line for each member and each item of a long array, so
  * that memory does not grow with the output. The calls take over the values that they get. */

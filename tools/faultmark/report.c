@@ -7,7 +7,7 @@
 #include "tools/faultmark/cli.h"
 #include "tools/faultmark/html/html.h"
 #include "tools/faultmark/input.h"
-#include "tools/faultmark/json_report.h"
+#include "tools/faultmark/json/report.h"
 #include "tools/faultmark/platform.h"
 #include "tools/faultmark/sentry.h"
 #include "tools/faultmark/shader_lines.h"

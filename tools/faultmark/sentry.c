@@ -11,7 +11,7 @@
 #include "core/report/shaders.h"
 #include "core/report/text.h"
 #include "tools/faultmark/cli.h"
-#include "tools/faultmark/json.h"
+#include "tools/faultmark/json/report.h"
 
 /* Sentry flags a null or empty field as an error, so what is not known is left out. */
 static void set_text(json_t *object, const char *key, const char *text)
@@ -72,16 +72,10 @@ static json_t *stack(const fmk_verdict *verdict, const fmk_command *command)
 
 static json_t *exception(const fmk_verdict *verdict)
 {
-    fmk_buffer summary = {0};
-    fmk_text_summary(verdict, &summary);
-    if (summary.failed) {
-        cli_out_of_memory();
-    }
     json_t *value =
         json_pack("{sss{sssb}}", "type", fmk_cause_name(verdict->cause), "mechanism", "type",
                   "faultmark", "handled", fmk_outline_is_only_a_request(verdict));
-    set_text(value, "value", (const char *)summary.bytes);
-    fmk_buffer_free(&summary);
+    json_object_set_new(value, "value", json_summary(verdict));
     const fmk_command *suspect = first_suspect(verdict);
     if (suspect) {
         json_object_set_new(value, "stacktrace", stack(verdict, suspect));
@@ -146,8 +140,7 @@ static json_t *event(const fmk_verdict *verdict, const char *id)
                               "faultmark", "version", fmk_version());
     const fmk_run_state *run = &verdict->incident->run;
     if (run->start_unix_ms) {
-        const uint64_t uptime_ns = run->end_ns - FMK_MIN(run->start_ns, run->end_ns);
-        const uint64_t unix_ms = run->start_unix_ms + uptime_ns / FMK_NS_PER_MS;
+        const uint64_t unix_ms = run->start_unix_ms + fmk_run_uptime_ms(run);
         json_object_set_new(value, "timestamp", json_real((double)unix_ms / 1000));
     }
     set_text(value, "release", fmk_outline_fact(verdict, FMK_FACT_BUILD));

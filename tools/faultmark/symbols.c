@@ -2,6 +2,7 @@
 #include "tools/faultmark/symbols.h"
 
 #include <inttypes.h>
+#include <jansson.h>
 #include <stdlib.h>
 
 #include "core/report/callers.h"

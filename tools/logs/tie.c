@@ -23,7 +23,7 @@ static bool span_on(const fmk_run_state *run, log_clock clock, int64_t *start_ms
     } else {
         return false;
     }
-    *end_ms = *start_ms + (int64_t)((run->end_ns - run->start_ns) / FMK_NS_PER_MS);
+    *end_ms = *start_ms + (int64_t)fmk_run_uptime_ms(run);
     return run->end_ns && run->end_ns >= run->start_ns;
 }
 

@@ -1,8 +1,7 @@
 /* The data of a report's page. */
+#include "tools/faultmark/json/report.h"
 #include "core/os/modules.h"
 #include "tools/faultmark/html/html.h"
-#include "tools/faultmark/json_fault.h"
-#include "tools/faultmark/json_report.h"
 
 static json_t *words(const fmk_verdict *verdict, const fmk_text_options *options,
                      void (*put)(fmk_page *page))

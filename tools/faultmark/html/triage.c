@@ -31,7 +31,7 @@ static int compare_examples(const void *a, const void *b)
     const triage_example *left = &((const example *)a)->bucket->example;
     const triage_example *right = &((const example *)b)->bucket->example;
     const int order = strcmp(left->path, right->path);
-    return order ? order : (left->line > right->line) - (left->line < right->line);
+    return order ? order : FMK_COMPARE(left->line, right->line);
 }
 
 static void write_example(const example *wanted, const fmk_incident *incident)

@@ -11,7 +11,7 @@ static const char *const side_names[TRIAGE_SIDE_COUNT] = {"before", "after"};
 
 static json_t *text_of(const triage_value *value)
 {
-    return json_from_text(value && *value->text ? value->text : NULL);
+    return json_from_name(value ? value->text : NULL);
 }
 
 /* Adds to `object`, and returns it. */
@@ -79,10 +79,7 @@ static json_t *change(const triage *all, const triage_bucket *bucket)
 
 static void add_suspect(json_t *object, const triage_example *example)
 {
-    json_t *scopes = json_array();
-    for (uint32_t i = 0; i < FMK_LENGTH(example->scopes); i++) {
-        json_array_append_new(scopes, json_from_text(example->scopes.items[i]));
-    }
+    json_t *scopes = json_from_texts(example->scopes.items, FMK_LENGTH(example->scopes));
     json_t *shaders = json_array();
     for (uint32_t i = 0; i < FMK_LENGTH(example->shaders); i++) {
         json_array_append_new(shaders, json_from_shader(&example->shaders.items[i]));

@@ -1,8 +1,7 @@
 /* The JSON of a command's call stack. */
 #include "core/report/callers.h"
 #include "tools/faultmark/binaries.h"
-#include "tools/faultmark/json.h"
-#include "tools/faultmark/symbols.h"
+#include "tools/faultmark/json/report.h"
 
 static json_t *place(const fmk_code_line *line)
 {

@@ -1,8 +1,6 @@
 /* The JSON of what shader checks caught, and of what they left unchecked. */
-#include <inttypes.h>
-
 #include "core/report/checks.h"
-#include "tools/faultmark/shader_lines.h"
+#include "tools/faultmark/json/report.h"
 
 /* Null if the line is unknown. */
 static json_t *source(const fmk_spirv_location *location)
@@ -40,7 +38,7 @@ static json_t *caught(const fmk_shader_site *site)
     const bool is_loop = record->event == FMK_SHADER_LOOP;
     json_t *value = json_object();
     json_object_set_new(value, "event", json_string(fmk_site_event_name(site)));
-    json_object_set_new(value, "hash", json_sprintf("0x%016" PRIx64, site->row.hash));
+    json_object_set_new(value, "hash", json_from_hash(site->row.hash));
     json_object_set_new(value, "stage",
                         json_string(fmk_shader_stage_name((fmk_shader_stage)site->row.stage)));
     json_object_set_new(value, "instruction", json_integer(record->instruction));
@@ -62,10 +60,7 @@ json_t *json_shader_checks(const fmk_verdict *verdict)
     if (!checks) {
         return json_null();
     }
-    json_t *unchecked = json_array();
-    for (uint32_t i = 0; i < checks->unchecked_count; i++) {
-        json_array_append_new(unchecked, json_from_text(checks->unchecked[i]));
-    }
+    json_t *unchecked = json_from_texts(checks->unchecked, checks->unchecked_count);
     return json_pack("{sbsoso}", "suppresses", checks->suppresses, "caught",
                      caught(fmk_blamed_site(verdict)), "unchecked", unchecked);
 }

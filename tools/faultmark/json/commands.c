@@ -4,9 +4,8 @@
 #include "core/report/outline.h"
 #include "core/report/shaders.h"
 #include "tools/faultmark/cli.h"
-#include "tools/faultmark/json_report.h"
-#include "tools/faultmark/shader_lines.h"
-#include "tools/faultmark/symbols.h"
+#include "tools/faultmark/json/memo.h"
+#include "tools/faultmark/json/report.h"
 
 /* What keeps a large dump's report quick. No command is ever left out. */
 enum {
@@ -23,7 +22,7 @@ typedef struct listing {
 
 static json_t *object_name(const fmk_incident_object *object)
 {
-    return json_from_text(object && *object->name ? object->name : NULL);
+    return json_from_name(object ? object->name : NULL);
 }
 
 static json_t *argument(const fmk_argument *from)

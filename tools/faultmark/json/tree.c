@@ -1,6 +1,6 @@
 /* The JSON report's tree of each queue, printed as it is walked. */
 #include "core/report/outline.h"
-#include "tools/faultmark/json_report.h"
+#include "tools/faultmark/json/report.h"
 
 enum {
     UNFOLDED_COMMANDS = 2048, /* a dump with more gets folded trees */

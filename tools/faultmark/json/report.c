@@ -1,12 +1,10 @@
 /* The JSON report's verdict and context. */
-#include "tools/faultmark/json_report.h"
+#include "tools/faultmark/json/report.h"
 
 #include "core/dump/aftermath.h"
 #include "core/report/outline.h"
 #include "core/report/text.h"
 #include "tools/faultmark/cli.h"
-#include "tools/faultmark/json_fault.h"
-#include "tools/faultmark/shader_lines.h"
 
 enum {
     SCHEMA_VERSION = 1
@@ -15,15 +13,6 @@ enum {
 static json_t *fact(const fmk_verdict *verdict, const char *key)
 {
     return json_from_text(fmk_outline_fact(verdict, key));
-}
-
-static json_t *sentences(const char *const *texts, uint32_t count)
-{
-    json_t *array = json_array();
-    for (uint32_t i = 0; i < count; i++) {
-        json_array_append_new(array, json_from_text(texts[i]));
-    }
-    return array;
 }
 
 static const char *trigger_name(uint32_t trigger)
@@ -52,7 +41,7 @@ json_t *json_wait(const fmk_verdict *verdict, const fmk_wait *from)
     json_object_set_new(value, "submission", json_integer(from->submission));
     json_object_set_new(value, "kind", json_string(fmk_outline_wait_kind(verdict, from)));
     json_object_set_new(value, "handle", json_from_hex(from->handle));
-    json_object_set_new(value, "name", json_from_text(*from->name ? from->name : NULL));
+    json_object_set_new(value, "name", json_from_name(from->name));
     if (from->timeline) {
         json_object_set_new(value, "value", json_from_u64(from->value));
         json_object_set_new(value, "reached", json_from_u64(from->reached));
@@ -147,8 +136,6 @@ static json_t *context(const fmk_verdict *verdict)
         FMK_FACT_APP,    FMK_FACT_BUILD,   FMK_FACT_PROGRAM,     FMK_FACT_OS,     FMK_FACT_VERSION,
         FMK_FACT_REASON, FMK_FACT_INSTALL, FMK_FACT_APPLICATION, FMK_FACT_ENGINE, FMK_FACT_LAYERS};
     const fmk_run_state *run = &verdict->incident->run;
-    const uint64_t uptime_ms =
-        run->end_ns > run->start_ns ? (run->end_ns - run->start_ns) / FMK_NS_PER_MS : 0;
     json_t *value = json_object();
     for (size_t i = 0; i < FMK_COUNT(keys); i++) {
         json_object_set_new(value, keys[i], fact(verdict, keys[i]));
@@ -156,7 +143,7 @@ static json_t *context(const fmk_verdict *verdict)
     json_object_set_new(value, "run_id", json_from_hex(run->id));
     json_object_set_new(value, "process_id", json_integer(run->process_id));
     json_object_set_new(value, "start_unix_ms", json_from_u64(run->start_unix_ms));
-    json_object_set_new(value, "uptime_ms", json_from_u64(uptime_ms));
+    json_object_set_new(value, "uptime_ms", json_from_u64(fmk_run_uptime_ms(run)));
     json_object_set_new(value, "frame", json_from_u64(fmk_outline_frame(verdict)));
     json_object_set_new(value, "aftermath", aftermath(verdict));
     json_object_set_new(value, "layer_errors", layer_errors(verdict->incident));
@@ -179,7 +166,7 @@ static json_t *text_log(const fmk_verdict *verdict, const json_log *log)
     return value;
 }
 
-static json_t *summary(const fmk_verdict *verdict)
+json_t *json_summary(const fmk_verdict *verdict)
 {
     fmk_buffer text = {0};
     fmk_text_summary(verdict, &text);
@@ -197,16 +184,16 @@ void json_report_write(const fmk_verdict *verdict, const json_log *log, bool all
     json_document_member(&document, "schema", json_integer(SCHEMA_VERSION));
     json_document_member(&document, "cause", json_string(fmk_cause_name(verdict->cause)));
     json_document_member(&document, "signature", json_string(verdict->signature));
-    json_document_member(&document, "summary", summary(verdict));
+    json_document_member(&document, "summary", json_summary(verdict));
     json_document_member(&document, "trigger",
                          json_string(trigger_name(verdict->incident->run.trigger)));
     json_document_member(&document, "fault", json_fault(verdict));
     json_document_member(&document, "driver", json_driver_findings(verdict->incident));
     json_document_member(&document, "shader_checks", json_shader_checks(verdict));
     json_document_member(&document, "reasons",
-                         sentences(verdict->reasons.items, FMK_LENGTH(verdict->reasons)));
+                         json_from_texts(verdict->reasons.items, FMK_LENGTH(verdict->reasons)));
     json_document_member(&document, "notes",
-                         sentences(verdict->notes.items, FMK_LENGTH(verdict->notes)));
+                         json_from_texts(verdict->notes.items, FMK_LENGTH(verdict->notes)));
     json_document_member(&document, "device", device(verdict));
     json_document_member(&document, "context", context(verdict));
     json_document_member(&document, "log", text_log(verdict, log));
