@@ -144,6 +144,12 @@ def large_pipelines_that_take_turns():
     return run_often(record(BIND, 1, [1, 0]) + turn * 200, 300, pipelines)
 
 
+def one_aftermath_marker_for_many_scopes():
+    name = object_row(NAME, 1, LONG_NAME, device=NO_DEVICE)
+    fact = object_row(FACT, 0, b"aftermath", b"on, with checkpoints")
+    return run_often((record(SCOPE_BEGIN, 1) + record(SCOPE_END)) * 1000, 200, objects(name, fact))
+
+
 def long_names_in_every_row():
     """No two neighbours have the same mark, and no two calls the same arguments."""
     fill = object_row(OPERATION, 1, b"vkCmdFillBuffer", b"buffer:B size:u")
@@ -165,6 +171,7 @@ CROWDED = [
     long_abort_messages,
     a_deep_scope_for_each_command,
     large_pipelines_that_take_turns,
+    one_aftermath_marker_for_many_scopes,
 ]
 
 

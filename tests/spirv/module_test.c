@@ -130,6 +130,13 @@ static void malformed_modules_are_refused(void **state)
         assert_int_equal(fmk_spirv_open(&module, words, shader.size_bytes), cases[i].result);
         fixture_close(&shader);
     }
+
+    /* It must be refused unread, since it is not really that large. */
+    fixture shader = fixture_open("plain");
+    fmk_spirv_module module;
+    assert_int_equal(fmk_spirv_open(&module, shader.words, FMK_SPIRV_MAX_BYTES + sizeof(uint32_t)),
+                     FMK_SPIRV_TOO_LARGE);
+    fixture_close(&shader);
 }
 
 static uint64_t identity_of(const char *name)
