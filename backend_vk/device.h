@@ -115,7 +115,7 @@ struct fmk_vk_device {
     VkFence test_fence;
     _Atomic bool is_lost; /* the driver said so in as many words */
 
-    _Atomic uint64_t depth_passes[1021]; /* see passes.c */
+    _Atomic uint64_t known_passes[2][1021]; /* see passes.c */
     fmk_os_mutex pools_lock;
     struct fmk_vk_pool *pools;
     fmk_os_mutex split_passes_lock;

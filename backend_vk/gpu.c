@@ -61,6 +61,8 @@ fmk_marker_plan fmk_vk_gpu_plan(const fmk_vk_gpu *gpu, fmk_vk_writer writer)
         plan.checkpoints = writer == FMK_VK_WRITER_CHECKPOINTS;
     }
     plan.tiler = is_tiler(gpu);
+    /* A CPU begins commands in their order, so none begins past a marker that is missing. */
+    plan.overlaps_work = gpu->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
     return plan;
 }
 

@@ -4,26 +4,47 @@
 
 /* ---- Render pass objects ---- */
 
-/* A shadow pass ends at the depth stage, and its barrier names no later one. To know such passes
- * without a lock, each has one place in a table. One that finds its place taken is treated as any
- * other pass, which only delays its proof. */
-static _Atomic uint64_t *depth_pass_place(fmk_vk_device *device, VkRenderPass pass)
+/* A shadow pass ends at the depth stage, and its barrier names no later one. To know such things of
+ * a pass without a lock, each has one place in a table for each flag. One that finds its place
+ * taken goes without the flag, which only makes a verdict say less. */
+static const uint32_t known_flags[] = {FMK_PASS_DEPTH_ONLY, FMK_PASS_UNORDERED};
+
+static _Atomic uint64_t *pass_place(fmk_vk_device *device, size_t table, VkRenderPass pass)
 {
     const uint64_t scattered = FMK_VK_HANDLE(pass) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-    return &device->depth_passes[scattered % FMK_COUNT(device->depth_passes)];
+    return &device->known_passes[table][scattered % FMK_COUNT(device->known_passes[0])];
+}
+
+static uint32_t flags_of_pass(fmk_vk_device *device, VkRenderPass pass)
+{
+    uint32_t flags = 0;
+    for (size_t i = 0; i < FMK_COUNT(known_flags); i++) {
+        flags |=
+            atomic_load(pass_place(device, i, pass)) == FMK_VK_HANDLE(pass) ? known_flags[i] : 0;
+    }
+    return flags;
 }
 
 static VkResult note_render_pass(fmk_vk_device *device, VkResult result, const VkRenderPass *pass,
-                                 bool has_color)
+                                 bool has_color, bool is_ordered)
 {
-    if (result == VK_SUCCESS && !has_color) {
-        atomic_store(depth_pass_place(device, *pass), FMK_VK_HANDLE(*pass));
-    } else if (result == VK_SUCCESS) {
-        /* The handle may have been a depth pass's before. */
-        uint64_t stale = FMK_VK_HANDLE(*pass);
-        atomic_compare_exchange_strong(depth_pass_place(device, *pass), &stale, 0);
+    const uint32_t flags =
+        (has_color ? 0u : FMK_PASS_DEPTH_ONLY) | (is_ordered ? 0u : FMK_PASS_UNORDERED);
+    for (size_t i = 0; result == VK_SUCCESS && i < FMK_COUNT(known_flags); i++) {
+        uint64_t handle = FMK_VK_HANDLE(*pass);
+        if (flags & known_flags[i]) {
+            atomic_store(pass_place(device, i, *pass), handle);
+        } else {
+            /* The handle may have been another pass's before. */
+            atomic_compare_exchange_strong(pass_place(device, i, *pass), &handle, 0);
+        }
     }
     return result;
+}
+
+static bool is_external(uint32_t source_subpass, uint32_t destination_subpass)
+{
+    return source_subpass == VK_SUBPASS_EXTERNAL || destination_subpass == VK_SUBPASS_EXTERNAL;
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRenderPass(VkDevice device,
@@ -36,12 +57,17 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRenderPass(VkDevice device,
     for (uint32_t i = 0; i < pCreateInfo->subpassCount; i++) {
         has_color |= pCreateInfo->pSubpasses[i].colorAttachmentCount > 0;
     }
+    bool is_ordered = false;
+    for (uint32_t i = 0; i < pCreateInfo->dependencyCount; i++) {
+        const VkSubpassDependency *dependency = &pCreateInfo->pDependencies[i];
+        is_ordered |= is_external(dependency->srcSubpass, dependency->dstSubpass);
+    }
     const VkResult result =
         owner->next.CreateRenderPass(device, pCreateInfo, pAllocator, pRenderPass);
     if (result == VK_SUCCESS) {
         fmk_vk_make_segments(owner, *pRenderPass, pCreateInfo);
     }
-    return note_render_pass(owner, result, pRenderPass, has_color);
+    return note_render_pass(owner, result, pRenderPass, has_color, is_ordered);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRenderPass2(VkDevice device,
@@ -54,12 +80,17 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateRenderPass2(VkDevice device,
     for (uint32_t i = 0; i < pCreateInfo->subpassCount; i++) {
         has_color |= pCreateInfo->pSubpasses[i].colorAttachmentCount > 0;
     }
+    bool is_ordered = false;
+    for (uint32_t i = 0; i < pCreateInfo->dependencyCount; i++) {
+        const VkSubpassDependency2 *dependency = &pCreateInfo->pDependencies[i];
+        is_ordered |= is_external(dependency->srcSubpass, dependency->dstSubpass);
+    }
     const VkResult result =
         owner->next.CreateRenderPass2(device, pCreateInfo, pAllocator, pRenderPass);
     if (result == VK_SUCCESS) {
         fmk_vk_make_segments2(owner, *pRenderPass, pCreateInfo);
     }
-    return note_render_pass(owner, result, pRenderPass, has_color);
+    return note_render_pass(owner, result, pRenderPass, has_color, is_ordered);
 }
 
 /* Returns what to forward. */
@@ -67,10 +98,7 @@ static const VkRenderPassBeginInfo *begin_render_pass(fmk_vk_commands *commands,
                                                       const VkRenderPassBeginInfo *info,
                                                       VkSubpassContents contents)
 {
-    VkRenderPass pass = info->renderPass;
-    const bool depth_only =
-        atomic_load(depth_pass_place(commands->device, pass)) == FMK_VK_HANDLE(pass);
-    fmk_list_begin_pass(&commands->list, depth_only ? FMK_PASS_DEPTH_ONLY : 0);
+    fmk_list_begin_pass(&commands->list, flags_of_pass(commands->device, info->renderPass));
     return commands->list.focus ? fmk_vk_split_render_pass(commands, info, contents) : info;
 }
 
@@ -123,7 +151,7 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBeginRendering(VkCommandBuffer commandBuffe
 {
     fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
     const uint32_t flags =
-        (pRenderingInfo->colorAttachmentCount ? 0u : FMK_PASS_DEPTH_ONLY) |
+        FMK_PASS_UNORDERED | (pRenderingInfo->colorAttachmentCount ? 0u : FMK_PASS_DEPTH_ONLY) |
         (pRenderingInfo->flags & VK_RENDERING_RESUMING_BIT ? FMK_PASS_RESUMING : 0u);
     commands->suspends = pRenderingInfo->flags & VK_RENDERING_SUSPENDING_BIT;
     fmk_list_begin_pass(&commands->list, flags);

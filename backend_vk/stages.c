@@ -40,6 +40,10 @@ fmk_stages fmk_vk_source_stages(VkPipelineStageFlags2 mask)
                              FMK_STAGES_GRAPHICS) |
                         WHEN(VK_PIPELINE_STAGE_2_LATE_FRAGMENT_TESTS_BIT, FMK_STAGE_DEPTH) |
                         WHEN(FRAGMENT_BITS, FMK_STAGES_GEOMETRY) |
+                        WHEN(VK_PIPELINE_STAGE_2_VERTEX_INPUT_BIT |
+                                 VK_PIPELINE_STAGE_2_VERTEX_SHADER_BIT,
+                             FMK_STAGE_INDIRECT | FMK_STAGE_VERTEX_INPUT) |
+                        WHEN(VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT, FMK_STAGE_INDIRECT) |
                         WHEN(VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT,
                              FMK_STAGE_INDIRECT | FMK_STAGE_COMPUTE) |
                         WHEN(VK_PIPELINE_STAGE_2_RAY_TRACING_SHADER_BIT_KHR,
@@ -52,9 +56,9 @@ fmk_stages fmk_vk_destination_stages(VkPipelineStageFlags2 mask)
         fmk_stages)(lone_stages(mask) |
                     WHEN(VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_TOP_OF_PIPE_BIT,
                          FMK_STAGES_ALL) |
-                    WHEN(VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT,
+                    WHEN(VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT |
+                             VK_PIPELINE_STAGE_2_ALL_GRAPHICS_BIT,
                          FMK_STAGES_GRAPHICS | FMK_STAGE_COMPUTE | FMK_STAGE_TRACE) |
-                    WHEN(VK_PIPELINE_STAGE_2_ALL_GRAPHICS_BIT, FMK_STAGES_GRAPHICS) |
                     WHEN(VK_PIPELINE_STAGE_2_VERTEX_INPUT_BIT | VK_PIPELINE_STAGE_2_INDEX_INPUT_BIT,
                          FMK_STAGE_VERTEX_INPUT | FROM_PRE_RASTER_ON) |
                     WHEN(VK_PIPELINE_STAGE_2_TASK_SHADER_BIT_NV,

@@ -50,6 +50,7 @@ add_library(fmk_report STATIC
     report/driver_findings.c
     report/notes.c
     report/outline.c
+    report/overlap.c
     report/proof.c
     report/shaders.c
     report/signature.c

@@ -113,6 +113,8 @@ enum {
     FMK_DEVICE_WRITES_MAY_VANISH = 1 << 4,
     /* A marker that the watchdog had seen land was gone later. */
     FMK_DEVICE_WRITES_VANISHED = 1 << 5,
+    /* Its records show the application's barriers, and work that none orders can run at once. */
+    FMK_DEVICE_OVERLAPS_WORK = 1 << 6,
     /* A submission starts only when the one before it on its queue has finished. */
     FMK_DEVICE_ORDERED_SUBMISSIONS = 1 << 8,
     /* An earlier dump tells of the bad access that its shader checks recorded. */

@@ -129,6 +129,7 @@ enum {
     FMK_PASS_DEPTH_ONLY = 1, /* no colour output, so draws end at FMK_STAGE_DEPTH */
     FMK_PASS_RESUMING = 2,
     FMK_PASS_SUSPENDING = 4,
+    FMK_PASS_UNORDERED = 8, /* it has no dependencies of its own on the work around it */
 };
 
 enum {

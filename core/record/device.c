@@ -69,6 +69,9 @@ void fmk_device_use_markers(fmk_device *device, fmk_marker_plan plan, void *live
     if (!plan.proves_draws && !plan.checkpoints) {
         device->boxed->state.flags |= FMK_DEVICE_PASS_IS_UNIT;
     }
+    if (plan.overlaps_work) {
+        device->boxed->state.flags |= FMK_DEVICE_OVERLAPS_WORK;
+    }
     if (plan.writes_may_vanish) {
         device->boxed->state.flags |= FMK_DEVICE_WRITES_MAY_VANISH;
     }

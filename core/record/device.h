@@ -46,6 +46,8 @@ typedef struct fmk_marker_plan {
     bool tiler;
     /* A write can sit in a cache of the GPU's, and be gone after a loss. */
     bool writes_may_vanish;
+    /* See FMK_DEVICE_OVERLAPS_WORK. */
+    bool overlaps_work;
 } fmk_marker_plan;
 
 typedef struct fmk_operation {

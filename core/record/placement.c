@@ -437,6 +437,8 @@ void fmk_list_begin_pass(fmk_list *list, uint32_t flags)
     }
     fmk_list_append(list, FMK_RECORD_PASS_BEGIN, 0, flags);
     at->unproven |= (fmk_stages)(flags & FMK_PASS_DEPTH_ONLY ? FMK_STAGE_DEPTH : FMK_STAGE_COLOR);
+    /* The list that suspended it could not end in a marker, so its work is unproven too. */
+    at->unproven |= flags & FMK_PASS_RESUMING ? FMK_STAGES_ALL : 0;
     at->suspended = false;
     at->has_passes = true;
     at->proven_at = list->action_count;

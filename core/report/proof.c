@@ -10,11 +10,6 @@ static fmk_record_type marker_type(const fmk_step *step)
     return fmk_record_type_of(step->record[0]);
 }
 
-static bool is_landed_marker(const fmk_step *step)
-{
-    return step->kind == FMK_STEP_MARKER && step->evidence == FMK_EVIDENCE_LANDED;
-}
-
 static fmk_dependency dependency_at(const fmk_step *barrier, uint32_t index)
 {
     fmk_dependency dependency;
@@ -36,7 +31,7 @@ typedef struct completion {
 
 static void step_backward(completion *known, const fmk_step *step)
 {
-    if (is_landed_marker(step)) {
+    if (fmk_step_is_landed_marker(step)) {
         known->passed |= FMK_STAGE_MARKER;
         if (marker_type(step) >= FMK_RECORD_MARKER_DONE) {
             known->finished = FMK_STAGES_ALL;
@@ -68,12 +63,12 @@ static void prove_lane_finished(fmk_timeline *timeline, const fmk_lane *lane, fm
         step_backward(&known, step);
         if (step->kind == FMK_STEP_COMMAND) {
             fmk_command *command = &timeline->verdict->commands.items[step->index];
-            command->reached = known.passed || (i > 0 && is_landed_marker(step - 1) &&
+            command->reached = known.passed || (i > 0 && fmk_step_is_landed_marker(step - 1) &&
                                                 marker_type(step - 1) == FMK_RECORD_MARKER_START);
             if (proves_finished(known, command)) {
                 command->state = FMK_STATE_FINISHED;
             }
-        } else if (step->kind == FMK_STEP_WAIT || step->kind == FMK_STEP_EVENT_WAIT) {
+        } else if (fmk_step_is_wait(step)) {
             if (fmk_wait_stages(lane, step) & (known.passed | known.finished)) {
                 step->evidence = FMK_EVIDENCE_LANDED;
             }
@@ -138,20 +133,24 @@ static holding start_holding(const fmk_timeline *timeline, uint32_t lane)
     return (holding){.trusted = !distrusted && !has_stale_words(&timeline->tracks[lane])};
 }
 
+fmk_stages fmk_barrier_holds(const fmk_step *barrier, fmk_stages incomplete)
+{
+    fmk_stages held = 0;
+    for (uint32_t i = 0; i < fmk_record_words(barrier->record[0]); i++) {
+        const fmk_dependency dependency = dependency_at(barrier, i);
+        held |= dependency.source & incomplete ? dependency.destination : 0;
+    }
+    return held;
+}
+
 FMK_INLINE void step_forward(holding *known, const fmk_lane *lane, const fmk_step *step)
 {
     if (step->kind == FMK_STEP_BARRIER) {
-        const fmk_stages incomplete = known->pending | known->held;
-        for (uint32_t i = 0; i < fmk_record_words(step->record[0]); i++) {
-            const fmk_dependency dependency = dependency_at(step, i);
-            if (dependency.source & incomplete) {
-                known->held |= dependency.destination;
-            }
-        }
+        known->held |= fmk_barrier_holds(step, known->pending | known->held);
     } else if (step->evidence == FMK_EVIDENCE_MISSING) {
         if (step->kind == FMK_STEP_MARKER && known->trusted) {
             known->pending |= FMK_STAGE_MARKER;
-        } else if (step->kind == FMK_STEP_WAIT || step->kind == FMK_STEP_EVENT_WAIT) {
+        } else if (fmk_step_is_wait(step)) {
             known->held |= fmk_wait_stages(lane, step);
         }
     }
@@ -190,7 +189,7 @@ static front find_front(const fmk_lane *lane, fmk_track *track)
         const fmk_step *step = &track->steps[i];
         if (step->kind == FMK_STEP_COMMAND) {
             next_command = step->index + 1;
-        } else if (is_landed_marker(step)) {
+        } else if (fmk_step_is_landed_marker(step)) {
             found.read = i + 1;
             if (marker_type(step) != FMK_RECORD_MARKER_START) {
                 found.ran = i + 1;
@@ -220,8 +219,7 @@ static bool holds_anything(const fmk_step *step)
 
 static bool is_unsatisfied_wait(const fmk_step *step)
 {
-    return (step->kind == FMK_STEP_WAIT || step->kind == FMK_STEP_EVENT_WAIT) &&
-           step->evidence == FMK_EVIDENCE_MISSING;
+    return fmk_step_is_wait(step) && step->evidence == FMK_EVIDENCE_MISSING;
 }
 
 /* A queue is blocked if it has an unsatisfied wait, and no sign that it is stuck before that. */
@@ -235,14 +233,15 @@ static bool is_blocked(const fmk_verdict *verdict, const fmk_track *track)
         }
         if (step->kind == FMK_STEP_COMMAND) {
             unfinished |= verdict->commands.items[step->index].state != FMK_STATE_FINISHED;
-        } else if (step->kind == FMK_STEP_MARKER && unfinished && !is_landed_marker(step)) {
+        } else if (step->kind == FMK_STEP_MARKER && unfinished &&
+                   !fmk_step_is_landed_marker(step)) {
             return false;
         }
     }
     return false;
 }
 
-static bool may_not_have_run(const fmk_verdict *verdict, const fmk_command *command)
+bool fmk_may_not_have_run(const fmk_verdict *verdict, const fmk_command *command)
 {
     const fmk_entry *entry = verdict->executions.items[command->execution].entry;
     return (entry->flags & FMK_ENTRY_NOTICED) && !command->reached;
@@ -282,9 +281,10 @@ static void prove_lane_queued(fmk_timeline *timeline, uint32_t index)
         if (command->state == FMK_STATE_FINISHED) {
             continue;
         }
+        command->is_partly_held = command->last_stages & known.held;
         if ((command->first_stages & ~known.held) == 0) {
             command->state = FMK_STATE_QUEUED;
-        } else if (in_first_interval && !may_not_have_run(verdict, command)) {
+        } else if (in_first_interval && !fmk_may_not_have_run(verdict, command)) {
             command->state = FMK_STATE_SUSPECT;
             has_suspect = true;
         }

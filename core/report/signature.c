@@ -48,7 +48,7 @@ static uint32_t precedence_of(const fmk_verdict *verdict, const fmk_command *com
     const uint32_t kind = (queue->kind - FMK_QUEUE_GRAPHICS) % 4; /* other kinds come last */
     const bool is_filler = fmk_command_is_filler(command);
     return (uint32_t)is_elsewhere << 24 | (uint32_t)was_moving << 22 | (uint32_t)is_filler << 20 |
-           kind << 16 | lane;
+           (uint32_t)command->overlaps << 19 | kind << 16 | lane;
 }
 
 /* A write can fault after its command has finished, and the suspects are then whatever came next.

@@ -10,6 +10,7 @@ typedef enum standing {
     STANDING_REACHED,
     STANDING_AT_FRONT,
     STANDING_PASSED_OVER,
+    STANDING_OVERLAPPING,
     STANDING_FILLER,
     STANDING_COUNT,
 } standing;
@@ -28,6 +29,9 @@ static standing standing_of(const fmk_track *track, const fmk_command *command, 
     if (fmk_command_is_filler(command)) {
         return STANDING_FILLER;
     }
+    if (command->overlaps) {
+        return STANDING_OVERLAPPING;
+    }
     if (index < track->front_command) {
         return STANDING_PASSED_OVER;
     }
@@ -38,6 +42,9 @@ static const char *evidence_for(const fmk_lane *lane, const fmk_track *track, st
 {
     if (rank == STANDING_FILLER) {
         return "Faultmark cannot see whether any command was recorded here.";
+    }
+    if (rank == STANDING_OVERLAPPING) {
+        return "No barrier or wait held it back, so it can have run ahead of its turn.";
     }
     if (lane->counts[FMK_STATE_SUSPECT] == 1) {
         return "It is the only command in the first interval that did not finish.";

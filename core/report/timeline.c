@@ -33,7 +33,7 @@ typedef struct builder {
     const char *mark;
     uint32_t pass;
     bool depth_only;
-    bool is_coarse;
+    bool pass_may_order;
     bool follows_barrier;
     const uint32_t *stack; /* of the next action */
 } builder;
@@ -177,6 +177,7 @@ static void add_command(builder *self, const playback *state, const uint32_t *re
         .first_stages = FMK_STAGES_ALL,
         .last_stages = FMK_STAGES_ALL,
         .state = FMK_STATE_POSSIBLE,
+        .pass_may_order = self->pass != FMK_NONE && self->pass_may_order,
         .follows_barrier = self->follows_barrier,
         .in_own_scope = state->own_scopes,
         .focus = state->focus,
@@ -250,6 +251,7 @@ static void begin_pass(builder *self, uint32_t flags)
     const bool resumes = (flags & FMK_PASS_RESUMING) && self->pass_count;
     self->pass = resumes ? self->pass_count - 1 : self->pass_count++;
     self->depth_only = flags & FMK_PASS_DEPTH_ONLY;
+    self->pass_may_order = !(flags & FMK_PASS_UNORDERED);
 }
 
 /* Adds the commands that the backend could not see before this record, if it ends such a run. */
@@ -387,7 +389,6 @@ static void play(builder *self, uint32_t id, uint32_t call_depth)
             recording->row.owner == self->entry->serial && *used_by != self->entry->serial,
     };
     *used_by = self->entry->serial;
-    self->is_coarse |= !state.owns_words || (recording->row.flags & FMK_RECORDING_UNMARKED);
 
     for (uint32_t i = 0; i < recording->row.word_count;
          i += 1 + fmk_record_words(recording->words[i])) {
@@ -417,9 +418,7 @@ static void add_execution(builder *self, uint32_t lane)
         inherit_scopes(self, fmk_incident_recording_of(incident, self->entry->execute.scopes));
     }
     self->pass = FMK_NONE;
-    self->is_coarse = false;
     play(self, self->entry->execute.recording, 0);
-    execution.is_coarse = self->is_coarse && !is_retired(self);
     self->pass = FMK_NONE;
     if (is_retired(self)) {
         static const uint32_t done = FMK_RECORD_MARKER_DONE;

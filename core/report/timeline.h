@@ -1,7 +1,7 @@
 /* The working state of a verdict: each queue's work as one run of steps, in submission order.
  *
- * timeline.c lays the steps out. proof.c and waits.c work out each command's state from them, and
- * the rest draw the conclusions. */
+ * timeline.c lays the steps out. proof.c, waits.c and overlap.c work out each command's state from
+ * them, and the rest draw the conclusions. */
 #ifndef FMK_CORE_REPORT_TIMELINE_H
 #define FMK_CORE_REPORT_TIMELINE_H
 
@@ -65,11 +65,26 @@ void fmk_find_waits(fmk_timeline *timeline);
 void fmk_prove_queued(fmk_timeline *timeline);
 void fmk_drop_fillers(fmk_timeline *timeline);
 void fmk_find_cause(fmk_verdict *verdict);
+void fmk_suspect_overlap(fmk_timeline *timeline);
 void fmk_mark_recent(fmk_timeline *timeline);
 void fmk_rank_suspects(fmk_timeline *timeline);
 void fmk_write_notes(fmk_timeline *timeline);
 void fmk_sign_verdict(fmk_verdict *verdict);
 
+static inline bool fmk_step_is_landed_marker(const fmk_step *step)
+{
+    return step->kind == FMK_STEP_MARKER && step->evidence == FMK_EVIDENCE_LANDED;
+}
+
+static inline bool fmk_step_is_wait(const fmk_step *step)
+{
+    return step->kind == FMK_STEP_WAIT || step->kind == FMK_STEP_EVENT_WAIT;
+}
+
+/* The stages that a barrier holds behind earlier work at any of `incomplete`. */
+fmk_stages fmk_barrier_holds(const fmk_step *barrier, fmk_stages incomplete);
+/* True for work in the submit that reported the loss, unless a marker shows that it ran. */
+bool fmk_may_not_have_run(const fmk_verdict *verdict, const fmk_command *command);
 /* The stages that a semaphore or event wait holds. */
 fmk_stages fmk_wait_stages(const fmk_lane *lane, const fmk_step *step);
 

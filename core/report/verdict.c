@@ -68,6 +68,7 @@ static void judge(fmk_timeline *timeline)
     fmk_prove_queued(timeline);
     fmk_drop_fillers(timeline);
     fmk_find_cause(verdict);
+    fmk_suspect_overlap(timeline);
     fmk_dred_explain_fault(verdict);
     fmk_blame_shader(verdict);
     settle_states(verdict);

@@ -22,7 +22,7 @@ typedef enum fmk_cause {
 
 typedef enum fmk_state {
     FMK_STATE_FINISHED, /* proven */
-    FMK_STATE_SUSPECT,  /* in the first interval that nothing proves finished */
+    FMK_STATE_SUSPECT,  /* in the first interval that nothing proves finished, or beside it */
     FMK_STATE_POSSIBLE, /* later, but nothing provably held it back */
     FMK_STATE_QUEUED,   /* provably held back */
     FMK_STATE_COUNT,
@@ -45,6 +45,9 @@ typedef struct fmk_command {
     uint8_t state;        /* fmk_state */
     bool reached;         /* a marker shows that the GPU had read this far */
     bool held;            /* possible, but queued unless the loss swallowed a marker */
+    bool is_partly_held;  /* its last stage provably had not started */
+    bool overlaps;        /* a suspect past the first interval, which nothing held behind that */
+    bool pass_may_order;  /* its render pass can have dependencies that no record shows */
     bool recent;          /* finished so lately that a late write fault could still be its doing */
     bool follows_barrier; /* one of the application's own came since the command before */
     bool in_own_scope;    /* its innermost scope began in its own list */
@@ -69,7 +72,6 @@ typedef struct fmk_execution {
     uint32_t lane;
     uint32_t first_command;
     uint32_t command_count;
-    bool is_coarse; /* some of it has no markers, or shares them with another run */
 } fmk_execution;
 
 typedef enum fmk_wait_outcome {

@@ -131,18 +131,13 @@ static bool may_be_satisfied(const solver *self, const sync_point *wait)
     return (object->flags & FMK_OBJECT_EXTERNAL) && !polled;
 }
 
-static bool is_wait(const sync_point *point)
-{
-    return point->step->kind == FMK_STEP_WAIT || point->step->kind == FMK_STEP_EVENT_WAIT;
-}
-
 /* Returns whether the lane got further. */
 static bool advance(solver *self, uint32_t lane)
 {
     const uint32_t start = self->stops[lane];
     for (; self->stops[lane] < self->ends[lane]; self->stops[lane]++) {
         const sync_point *point = &self->points.items[self->stops[lane]];
-        if (is_wait(point) && !may_be_satisfied(self, point)) {
+        if (fmk_step_is_wait(point->step) && !may_be_satisfied(self, point)) {
             break;
         }
         if (point->step->kind == FMK_STEP_SIGNAL && point->step->evidence != FMK_EVIDENCE_MISSING) {
@@ -231,7 +226,7 @@ static void solve(solver *self, uint32_t *signals)
         }
         for (uint32_t i = self->stops[lane]; i < self->ends[lane]; i++) {
             const sync_point *point = &self->points.items[i];
-            if (is_wait(point) && !may_be_satisfied(self, point)) {
+            if (fmk_step_is_wait(point->step) && !may_be_satisfied(self, point)) {
                 point->step->evidence = FMK_EVIDENCE_MISSING;
             }
         }

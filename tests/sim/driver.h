@@ -265,6 +265,8 @@ struct sim_queue {
     sim_scope scope;
     sim_node *batches; /* all submitted so far are done; likewise the next */
     sim_node *signals;
+    sim_link *waits; /* what each wait for a semaphore or an event is for, the latest first */
+    uint32_t wait_count;
     sim_last_marker *last_markers;
     sim_node *last_checkpoints[2]; /* indexed by at_top, like the next */
     uint64_t checkpoints[2];
@@ -358,6 +360,8 @@ bool sim_is_pending(const sim_list *list);
 /* The rest need the lock. order.c */
 sim_node *sim_scope_done(sim_queue *queue, sim_stages stages);
 void sim_hold_back(sim_queue *queue, sim_node *node, sim_stages stages);
+/* The same for a wait, of which sim_wait_was_passed can tell. */
+void sim_order_wait(sim_queue *queue, sim_node *node, sim_stages stages);
 void sim_order_commands(sim_queue *queue, sim_command *commands, uint32_t count, sim_node *batch);
 
 /* schedule.c. A new node is held until sim_commit, so that it can be given predecessors. */

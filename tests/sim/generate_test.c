@@ -35,7 +35,7 @@ static void check_queue(const script_queue *queue, tally *total)
         unfinished |= step->state != SIM_FINISHED ? SIM_BIT(31 - __builtin_clz(step->stages)) : 0;
         total->digest = total->digest * 31 + (uint64_t)step->id * 3 + step->state;
         total->action_count++;
-        total->light_count += step->within_light;
+        total->light_count += (step->bounds & SCRIPT_LIGHT) != 0;
     }
 }
 
@@ -54,7 +54,7 @@ static void check_failure(script_device *device, sim_gpu *gpu, sim_failure_kind 
     assert_ptr_equal(outcome.lost_device, device->handle);
     assert_int_equal(outcome.fault_came_late, failure == SIM_LATE_FAULT);
     assert_int_equal(culprit->state, outcome.fault_came_late ? SIM_FINISHED : SIM_STARTED);
-    assert_true(culprit->within_light || outcome.fault_came_late);
+    assert_true((culprit->bounds & SCRIPT_LIGHT) || outcome.fault_came_late);
     const script_queue *queue = NULL;
     assert_ptr_equal(script_find(device, culprit->id, culprit->execution, &queue), culprit);
     const char *scopes[2];
@@ -137,8 +137,8 @@ static void bounds_follow_labels_and_barriers(void **state)
     const uint32_t ids[] = {proved, unproved, same_pass, guilty, not_held, held};
     for (uint32_t i = 0; i < SIM_COUNT(ids); i++) {
         const script_step *step = script_find(self.device, ids[i], 0, NULL);
-        assert_int_equal(step->within_light, ids[i] != proved && ids[i] != held);
-        assert_int_equal(step->within_exact, ids[i] == guilty);
+        assert_int_equal((step->bounds & SCRIPT_LIGHT) != 0, ids[i] != proved && ids[i] != held);
+        assert_int_equal((step->bounds & SCRIPT_EXACT) != 0, ids[i] == guilty);
     }
     fixture_close(&self);
 }

@@ -138,8 +138,7 @@ static void wait_for_event(writer *self)
     const script_list *list = self->list;
     if (self->event_stages) {
         const VkPipelineStageFlags destination = any_stages(self) | STAGE(COMPUTE_SHADER);
-        list->vk->CmdWaitEvents(list->handle, 1, &self->lane->event, self->event_stages,
-                                destination, 0, NULL, 0, NULL, 0, NULL);
+        script_wait_event(self->list, self->lane->event, self->event_stages, destination);
         list->vk->CmdResetEvent(list->handle, self->lane->event, destination);
         self->event_stages = 0;
     }

@@ -60,6 +60,13 @@ void sim_hold_back(sim_queue *queue, sim_node *node, sim_stages stages)
     join_stages(queue->device, queue->scope.chain, node, stages);
 }
 
+void sim_order_wait(sim_queue *queue, sim_node *node, sim_stages stages)
+{
+    sim_add_link(queue->device->gpu, &queue->waits, node);
+    queue->wait_count++;
+    sim_hold_back(queue, node, stages);
+}
+
 /* A dependency into a subpass holds back nothing after it, but later ones chain through it. */
 static void hold_back_subpass(walk *self, sim_node *node, sim_stages stages)
 {
@@ -215,9 +222,9 @@ static void order_event(walk *self, const sim_command *parts, uint32_t count)
     }
     if (parts->kind == SIM_CMD_WAIT_EVENT) {
         const bool set_by_device = event->signal && event->signal->value == 1;
-        sim_hold_back(self->queue,
-                      set_by_device ? event->signal : sim_await_value(device, event, 1),
-                      destination);
+        sim_order_wait(self->queue,
+                       set_by_device ? event->signal : sim_await_value(device, event, 1),
+                       destination);
         return;
     }
     sim_node *node = sim_new_node(device, SIM_NODE_SIGNAL);

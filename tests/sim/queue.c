@@ -38,7 +38,7 @@ static void add_wait(batch *self, sim_sync *semaphore, uint64_t value, VkPipelin
         sim_require(device->gpu, node, submit_call, "waits on a binary semaphore with no signal");
         semaphore->signal = NULL;
     }
-    sim_hold_back(self->queue, node, sim_second_scope(stages));
+    sim_order_wait(self->queue, node, sim_second_scope(stages));
     self->waits = sim_join(device, self->waits, node);
 }
 
@@ -212,6 +212,19 @@ typedef struct goal {
 static bool has_fired(const sim_node *node)
 {
     return !node || node->fired;
+}
+
+bool sim_wait_was_passed(VkQueue queue, uint32_t index)
+{
+    const sim_queue *self = (sim_queue *)queue;
+    sim_lock(self->device->gpu);
+    const sim_link *wait = self->waits;
+    for (uint32_t later = self->wait_count; wait && --later > index;) {
+        wait = wait->next;
+    }
+    const bool passed = index < self->wait_count && wait && has_fired(wait->node);
+    sim_unlock(self->device->gpu);
+    return passed;
 }
 
 static bool is_met(const goal *target)

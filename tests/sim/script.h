@@ -83,6 +83,7 @@ typedef enum script_step_kind {
     SCRIPT_STEP_END_LABEL,
     SCRIPT_STEP_BEGIN_PASS, /* a pass that suspends and resumes is one pass */
     SCRIPT_STEP_END_PASS,
+    SCRIPT_STEP_WAIT,   /* for a semaphore or an event */
     SCRIPT_STEP_EXECUTE /* only in a list: a queue's trace has the secondary's steps */
 } script_step_kind;
 
@@ -91,20 +92,21 @@ typedef struct script_step {
     char name[48];          /* an action's command, or a label's text */
     uint32_t id;            /* of an action */
     sim_stages stages;      /* an action's, or a barrier's first scope */
-    sim_stages destination; /* a barrier's second scope */
+    sim_stages destination; /* a barrier's second scope, or what a wait holds */
+    bool continues; /* a barrier's further dependency, which does not chain with its others */
+    bool has_dependencies; /* a render pass, on the work around it */
     struct script_list *secondary;
     /* In a queue's trace. */
     uint32_t execution;  /* of this id, from 0 */
     uint32_t submission; /* submit calls on this queue before this one */
     int32_t label;       /* the steps that begin the innermost label and the render pass */
     int32_t pass;
-    int32_t end; /* of a step that begins something, the one that ends it */
+    int32_t end;          /* of a step that begins something, the one that ends it */
+    bool is_simultaneous; /* in a list for simultaneous use */
     /* Of an action, after script_judge (truth.h). */
-    sim_state state;
+    sim_state state; /* also of a wait, which is finished once it is passed */
     bool is_culprit;
-    bool within_light;
-    bool within_exact;
-    bool within_exact_by_pass;
+    uint8_t bounds; /* the script_bound bits of those that it is within */
 } script_step;
 
 typedef struct script_queue {
@@ -131,6 +133,7 @@ typedef struct script_list {
     VkCommandBuffer handle;
     bool is_secondary;
     bool is_recording;
+    bool is_simultaneous;
     script_pass_kind pass_kind;
     uint32_t subpass;
     VkRenderingFlags rendering_flags;
@@ -221,6 +224,8 @@ void script_barrier(script_list *list, VkPipelineStageFlags source,
                     VkPipelineStageFlags destination);
 /* One memory barrier, then up to three buffer barriers. */
 void script_barrier2(script_list *list, const script_masks *masks, uint32_t count);
+void script_wait_event(script_list *list, VkEvent event, VkPipelineStageFlags source,
+                       VkPipelineStageFlags destination);
 void script_begin_label(script_list *list, const char *name);
 void script_end_label(script_list *list);
 /* A classic pass heeds only the flag for secondary contents. */

@@ -8,6 +8,7 @@
 static void add_step(script_list *list, script_step step, const char *name)
 {
     snprintf(step.name, sizeof(step.name), "%s", name);
+    step.is_simultaneous = list->is_simultaneous;
     utarray_push_back(&list->steps, &step);
 }
 
@@ -61,6 +62,7 @@ void script_begin(script_list *list, VkCommandBufferUsageFlags usage, const scri
     SCRIPT_MUST(list->vk->BeginCommandBuffer(list->handle, &info));
     utarray_clear(&list->steps);
     list->is_recording = true;
+    list->is_simultaneous = usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
     list->bound = VK_NULL_HANDLE;
 }
 
@@ -156,12 +158,13 @@ uint32_t script_copy(script_list *list)
     return script_action(list, SCRIPT_COPY, 0);
 }
 
-static void add_barrier_step(script_list *list, script_masks masks)
+static void add_barrier_step(script_list *list, script_masks masks, bool continues)
 {
     add_step(list,
              (script_step){.kind = SCRIPT_STEP_BARRIER,
                            .stages = sim_first_scope(masks.source),
-                           .destination = sim_second_scope(masks.destination)},
+                           .destination = sim_second_scope(masks.destination),
+                           .continues = continues},
              "");
 }
 
@@ -169,7 +172,7 @@ void script_barrier(script_list *list, VkPipelineStageFlags source,
                     VkPipelineStageFlags destination)
 {
     list->vk->CmdPipelineBarrier(list->handle, source, destination, 0, 0, NULL, 0, NULL, 0, NULL);
-    add_barrier_step(list, (script_masks){source, destination});
+    add_barrier_step(list, (script_masks){source, destination}, false);
 }
 
 void script_barrier2(script_list *list, const script_masks *masks, uint32_t count)
@@ -178,7 +181,7 @@ void script_barrier2(script_list *list, const script_masks *masks, uint32_t coun
                                      .srcStageMask = masks[0].source,
                                      .dstStageMask = masks[0].destination};
     VkBufferMemoryBarrier2 buffers[3];
-    add_barrier_step(list, masks[0]);
+    add_barrier_step(list, masks[0], false);
     for (uint32_t i = 1; i < count; i++) {
         buffers[i - 1] =
             (VkBufferMemoryBarrier2){.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER_2,
@@ -188,7 +191,7 @@ void script_barrier2(script_list *list, const script_masks *masks, uint32_t coun
                                      .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
                                      .buffer = list->pool->device->buffer.handle,
                                      .size = VK_WHOLE_SIZE};
-        add_barrier_step(list, masks[i]);
+        add_barrier_step(list, masks[i], true);
     }
     const VkDependencyInfo info = {.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO,
                                    .memoryBarrierCount = 1,
@@ -196,6 +199,16 @@ void script_barrier2(script_list *list, const script_masks *masks, uint32_t coun
                                    .bufferMemoryBarrierCount = count - 1,
                                    .pBufferMemoryBarriers = buffers};
     list->vk->CmdPipelineBarrier2(list->handle, &info);
+}
+
+void script_wait_event(script_list *list, VkEvent event, VkPipelineStageFlags source,
+                       VkPipelineStageFlags destination)
+{
+    list->vk->CmdWaitEvents(list->handle, 1, &event, source, destination, 0, NULL, 0, NULL, 0,
+                            NULL);
+    add_step(list,
+             (script_step){.kind = SCRIPT_STEP_WAIT, .destination = sim_second_scope(destination)},
+             "");
 }
 
 void script_begin_label(script_list *list, const char *name)
@@ -225,7 +238,6 @@ void script_begin_pass(script_list *list, script_pass_kind kind, VkRenderingFlag
     list->subpass = 0;
     list->rendering_flags = flags;
     if (kind == SCRIPT_DYNAMIC_PASS) {
-
         const VkRenderingInfo info = {.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
                                       .flags = flags,
                                       .renderArea = area,
@@ -241,7 +253,10 @@ void script_begin_pass(script_list *list, script_pass_kind kind, VkRenderingFlag
             contents_of(flags & VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT));
     }
     if (!(flags & VK_RENDERING_RESUMING_BIT)) {
-        add_step(list, (script_step){.kind = SCRIPT_STEP_BEGIN_PASS}, "");
+        add_step(list,
+                 (script_step){.kind = SCRIPT_STEP_BEGIN_PASS,
+                               .has_dependencies = kind == SCRIPT_FENCED_PASS},
+                 "");
     }
 }
 

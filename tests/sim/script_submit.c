@@ -77,6 +77,10 @@ static void gather(script_queue *queue, const script_batch *batch, batch_arrays 
 {
     *out = (batch_arrays){.wait_info = semaphore_info(batch->wait)};
     out->wait_stages = (VkPipelineStageFlags)out->wait_info.stageMask;
+    if (batch->wait.semaphore) {
+        trace_step(queue, (script_step){.kind = SCRIPT_STEP_WAIT,
+                                        .destination = sim_second_scope(out->wait_stages)});
+    }
     for (uint32_t i = 0; i < SCRIPT_MAX_LISTS && batch->lists[i]; i++) {
         script_end(batch->lists[i]);
         trace_list(queue, batch->lists[i]);

@@ -100,6 +100,8 @@ typedef enum sim_state {
 
 /* Nothing moves after a loss, so from then on this is the state at the loss. */
 sim_state sim_action_state(sim_gpu *gpu, uint32_t action_id, uint32_t execution);
+/* Of a queue's waits for semaphores and events, which count from 0 in the order of submission. */
+bool sim_wait_was_passed(VkQueue queue, uint32_t index);
 
 typedef struct sim_outcome {
     VkDevice lost_device;  /* the first to be lost, or null */

@@ -12,12 +12,27 @@
 static uint64_t failure_count = 3000;
 static uint64_t first_seed = 1;
 
+/* What the evidence cannot tell apart is allowed for, but only in so many trials of a thousand. */
+enum {
+    MAX_ONLY_POSSIBLE_AT_LIGHT = 25,
+    MAX_ONLY_POSSIBLE_AT_EXACT = 3,
+    MAX_WIDELY_BOUNDED = 280,
+    FEWEST_TRIALS_FOR_A_SHARE = 400,
+};
+
 /* These count only trials whose evidence was intact. */
 typedef struct tally {
     FMK_ARRAY(uint32_t) suspect_counts;
     uint32_t ranked_first;
     uint32_t only_possible;
+    uint32_t widely_bounded;
 } tally;
+
+/* A mode has one tally for the losses of each personality, and one for its stalls. */
+typedef struct tallies {
+    tally losses[SIM_PERSONALITY_COUNT];
+    tally stalls[SIM_PERSONALITY_COUNT];
+} tallies;
 
 typedef struct trial {
     harness *run;
@@ -29,17 +44,18 @@ typedef struct trial {
     const script_device *device;
     const fmk_verdict *verdict;
     const fmk_command *culprit;
-    bool culprit_ran_ahead;
+    const script_step *first_unproven; /* on the culprit's queue, or the start of its render pass */
+    bool is_stall;
+    bool needs_wide_bounds;
     bool is_focused; /* on the dump of the same seed's light run */
 } trial;
 
 /* One queue of a trial, while its commands are checked in order. */
 typedef struct lane_check {
     const script_queue *queue;
-    bool is_coarse;
     bool was_overtaken;
-    bool is_blocked;
-    bool saw_unfinished;
+    const script_step *first_suspect;
+    const script_step *last_finished; /* before that */
 } lane_check;
 
 static void fail_trial(const trial *self, const char *what, const script_step *step)
@@ -94,29 +110,57 @@ static void check_scopes(const trial *self, const script_queue *queue, const scr
     }
 }
 
-static bool is_within_bounds(const trial *self, const script_step *step)
+static uint8_t tight_bound(const trial *self)
 {
     if (self->precision == FMK_PRECISION_LIGHT) {
-        return step->within_light;
+        return SCRIPT_LIGHT;
     }
     const bool proves_draws =
         self->config.personality == SIM_CHECKPOINTS ||
         (self->config.personality == SIM_DESKTOP && !self->config.unknown_driver);
-    return proves_draws ? step->within_exact : step->within_exact_by_pass;
+    return proves_draws ? SCRIPT_EXACT : SCRIPT_EXACT_BY_PASS;
 }
 
-/* At light, the marker that would prove a finished command can lie behind a wait for an event. */
-static bool is_proven_behind_event(const trial *self, const script_step *step,
-                                   const fmk_command *command)
+/* Whether no barrier keeps the action behind some earlier one within `bounds`, or behind a wait
+ * among those. A fault in either then leaves the same markers. */
+static bool can_overlap(const lane_check *lane, const script_step *action, uint8_t bounds)
 {
-    const fmk_incident_recording *recording =
-        self->verdict->executions.items[command->execution].recording;
-    bool waits = false;
-    for (uint32_t i = 0; i < recording->row.word_count;
-         i += 1 + fmk_record_words(recording->words[i])) {
-        waits |= fmk_record_type_of(recording->words[i]) == FMK_RECORD_EVENT_WAIT;
+    const script_step *first = (script_step *)lane->queue->trace.d;
+    for (const script_step *step = action; step-- > first;) {
+        if (step == lane->last_finished) {
+            break;
+        }
+        if (((step->bounds & bounds) || step->kind == SCRIPT_STEP_WAIT) &&
+            !script_is_ordered(step, action)) {
+            return true;
+        }
     }
-    return waits && step->state == SIM_FINISHED && self->precision == FMK_PRECISION_LIGHT;
+    return false;
+}
+
+static bool is_within(const trial *self, const lane_check *lane, const script_step *step,
+                      uint8_t bounds)
+{
+    /* At exact, barriers of ours order all but the lists that can hold no markers. */
+    uint8_t rivals = bounds;
+    if (self->precision == FMK_PRECISION_EXACT &&
+        !(step->is_simultaneous && (bounds & SCRIPT_SIMULTANEOUS))) {
+        rivals &= SCRIPT_SIMULTANEOUS;
+    }
+    return (step->bounds & bounds) ||
+           (!self->is_stall && rivals && can_overlap(lane, step, rivals));
+}
+
+static void check_bounds(trial *self, const lane_check *lane, const script_step *step)
+{
+    const uint8_t tight = tight_bound(self);
+    const uint8_t wide = tight | SCRIPT_SIMULTANEOUS | (lane->was_overtaken ? SCRIPT_OVERTAKEN : 0);
+    if (!is_within(self, lane, step, tight)) {
+        self->needs_wide_bounds = true;
+        if (!is_within(self, lane, step, wide)) {
+            fail_trial(self, "is a suspect beyond the bounds", step);
+        }
+    }
 }
 
 static void check_command(trial *self, lane_check *lane, const script_step *step,
@@ -133,46 +177,24 @@ static void check_command(trial *self, lane_check *lane, const script_step *step
     if (command->state == FMK_STATE_QUEUED && step->state != SIM_NOT_STARTED) {
         fail_trial(self, "is called queued", step);
     }
-    if (command->state == FMK_STATE_SUSPECT && is_intact(self) && !lane->is_coarse &&
-        !lane->was_overtaken && !is_within_bounds(self, step) &&
-        !is_proven_behind_event(self, step, command)) {
-        fail_trial(self, "is a suspect beyond the bounds", step);
+    if (command->state == FMK_STATE_SUSPECT && is_intact(self)) {
+        check_bounds(self, lane, step);
+    }
+    if (command->state == FMK_STATE_SUSPECT && !lane->first_suspect) {
+        lane->first_suspect = step;
+    } else if (command->state == FMK_STATE_FINISHED && !lane->first_suspect) {
+        lane->last_finished = step;
     }
     if (step->is_culprit) {
-        /* A fault in work that overtook the first unproven interval, or a wait, leaves the same
-         * markers as one inside that interval. A hang does not, as all that can finish does. */
         self->culprit = command;
-        self->culprit_ran_ahead = (lane->saw_unfinished && self->kind == SIM_FAULT) ||
-                                  lane->is_blocked || lane->is_coarse;
+        const script_step *trace = (script_step *)lane->queue->trace.d;
+        const script_step *first = lane->last_finished ? lane->last_finished : trace;
+        self->first_unproven = first->pass == SCRIPT_NO_STEP ? first : trace + first->pass;
     }
-    lane->saw_unfinished |= step->state != SIM_FINISHED;
-}
-
-/* No bound applies where markers cannot follow the work: in a list that has none or shares them, or
- * behind a semaphore wait of some stages only, which can hold the markers and let the work pass. */
-static bool is_coarse(const fmk_verdict *verdict, const fmk_lane *lane)
-{
-    for (uint32_t i = 0; i < FMK_LENGTH(verdict->executions); i++) {
-        const fmk_execution *execution = &verdict->executions.items[i];
-        if (execution->is_coarse && &verdict->lanes.items[execution->lane] == lane) {
-            return true;
-        }
-    }
-    uint32_t pending_submission = UINT32_MAX;
-    for (uint32_t i = lane->queue->entry_count; i-- > 0;) {
-        const fmk_entry *entry = &lane->queue->entries[i];
-        pending_submission =
-            entry->flags & FMK_ENTRY_RETIRED ? pending_submission : entry->submission;
-        if (entry->kind == FMK_ENTRY_WAIT && entry->submission >= pending_submission &&
-            entry->stages != FMK_STAGES_ALL) {
-            return true;
-        }
-    }
-    return false;
 }
 
 /* True if a marker proves that later work overtook the queue's first suspect. The queue is then in
- * two places at once, and the bounds, which know the culprit, allow for only one. */
+ * two places at once, and the tight bounds, which know the culprit, allow for only one. */
 static bool was_overtaken(const fmk_verdict *verdict, const fmk_lane *lane)
 {
     bool saw_suspect = false;
@@ -195,8 +217,7 @@ static void check_lane(trial *self, const fmk_lane *lane)
     }
     uint32_t step_count;
     const script_step *steps = script_steps(queue, &step_count);
-    lane_check check = {queue, is_coarse(self->verdict, lane), was_overtaken(self->verdict, lane),
-                        lane->blocked, false};
+    lane_check check = {.queue = queue, .was_overtaken = was_overtaken(self->verdict, lane)};
     uint32_t at = 0;
     for (uint32_t i = 0; i < lane->command_count; i++, at++) {
         const fmk_command *command = &self->verdict->commands.items[lane->first_command + i];
@@ -210,6 +231,20 @@ static void check_lane(trial *self, const fmk_lane *lane)
     }
 }
 
+/* Two kinds of work can fault where the markers put the queue elsewhere, and are left possible
+ * because the rest of a frame is like them. A hang is never there, as all that can finish does. */
+static bool may_be_only_possible(const trial *self, const script_step *culprit)
+{
+    bool is_excused = false;
+    for (const script_step *step = self->first_unproven; step < culprit; step++) {
+        /* A draw whose last stage is held, while its shaders run ahead. */
+        is_excused |= culprit->pass != SCRIPT_NO_STEP && script_is_held(step, culprit);
+        /* Work beyond a render pass's own dependencies, which no record shows. */
+        is_excused |= step->has_dependencies;
+    }
+    return is_excused && self->kind == SIM_FAULT;
+}
+
 static void check_culprit(const trial *self, const script_step *truth, tally *counts)
 {
     const fmk_command *culprit = self->culprit;
@@ -221,13 +256,13 @@ static void check_culprit(const trial *self, const script_step *truth, tally *co
     if (!is_intact(self)) {
         return;
     }
-    if (culprit->state != FMK_STATE_SUSPECT && !self->culprit_ran_ahead) {
+    if (culprit->state != FMK_STATE_SUSPECT && !may_be_only_possible(self, truth)) {
         fail_trial(self, "is the culprit, and no suspect", truth);
     }
     counts->only_possible += culprit->state != FMK_STATE_SUSPECT;
+    counts->widely_bounded += self->needs_wide_bounds;
     const uint32_t suspect_count = FMK_LENGTH(self->verdict->suspects);
     FMK_PUSH(counts->suspect_counts, &suspect_count);
-
     counts->ranked_first += suspect_count && harness_first_suspect(self->verdict) == truth->id;
 }
 
@@ -241,7 +276,7 @@ static void check_verdict(trial *self, const script_step *truth, tally *counts)
 
 /* In a hang all that can run has run, so the watchdog would have seen these very markers. A verdict
  * draws more from a stall than from a loss, and that must be true as well. */
-static void check_as_stall(trial self, const script_step *truth)
+static void check_as_stall(trial self, const script_step *truth, tally *counts)
 {
     const fmk_incident *incident = self.verdict->incident;
     incident->devices.items[0].flags |= FMK_DEVICE_STALLED;
@@ -252,17 +287,17 @@ static void check_as_stall(trial self, const script_step *truth)
     fmk_line problem;
     assert_int_equal(fmk_verdict_reach(incident, &verdict, &problem), FMK_OK);
     self.verdict = &verdict;
+    self.is_stall = true;
+    self.needs_wide_bounds = false;
     if (verdict.cause != FMK_CAUSE_HANG) {
         fail_trial(&self, "stalls the GPU, and the cause is not a hang", truth);
     }
-    tally uncounted = {0};
-    check_verdict(&self, truth, &uncounted);
-    fmk_buffer_free(&uncounted.suspect_counts.buffer);
+    check_verdict(&self, truth, counts);
     fmk_verdict_free(&verdict);
 }
 
 static void run_trial(harness *run, uint64_t seed, fmk_precision precision, bool is_focused,
-                      tally *tallies)
+                      tallies *counts)
 {
     static const sim_failure_kind kinds[] = {SIM_HANG, SIM_FAULT, SIM_LATE_FAULT};
     trial self = {
@@ -284,9 +319,9 @@ static void run_trial(harness *run, uint64_t seed, fmk_precision precision, bool
     self.device = device;
     self.outcome = sim_get_outcome(run->gpu);
     self.verdict = harness_verdict(run);
-    check_verdict(&self, truth, &tallies[self.config.personality]);
+    check_verdict(&self, truth, &counts->losses[self.config.personality]);
     if (self.kind == SIM_HANG && is_intact(&self)) {
-        check_as_stall(self, truth);
+        check_as_stall(self, truth, &counts->stalls[self.config.personality]);
     }
     harness_close_app(run);
 }
@@ -296,38 +331,62 @@ static int order_counts(const void *a, const void *b)
     return (int)*(const uint32_t *)a - (int)*(const uint32_t *)b;
 }
 
-static void print_tally(tally *counts, sim_personality personality, const char *mode)
+static void print_tally(const tally *counts, sim_personality personality, const char *mode,
+                        const char *sign)
 {
     const uint32_t total = FMK_LENGTH(counts->suspect_counts);
     if (total) {
         uint32_t *sorted = counts->suspect_counts.items;
         qsort(sorted, total, sizeof *sorted, order_counts);
-        printf("%s, %s: %u intact; suspects: median %u, 95th percentile %u; culprit first %.0f%%, "
-               "only possible %.1f%%\n",
-               mode, sim_personality_name(personality), total, sorted[total / 2],
+        printf("%s, %s, %s: %u intact; suspects: median %u, 95th percentile %u; culprit first "
+               "%.0f%%, only possible %.2f%%; wide bounds %.1f%%\n",
+               mode, sign, sim_personality_name(personality), total, sorted[total / 2],
                sorted[total * 95 / 100], 100.0 * counts->ranked_first / total,
-               100.0 * counts->only_possible / total);
+               100.0 * counts->only_possible / total, 100.0 * counts->widely_bounded / total);
     }
-    fmk_buffer_free(&counts->suspect_counts.buffer);
+}
+
+/* Prints the tallies of all personalities, holds their sums to the caps, and frees them. */
+static void settle(tally *each, const char *mode, const char *sign, uint32_t max_only_possible)
+{
+    uint64_t total = 0;
+    uint64_t only_possible = 0;
+    uint64_t widely_bounded = 0;
+    for (int personality = 0; personality < SIM_PERSONALITY_COUNT; personality++) {
+        tally *counts = &each[personality];
+        print_tally(counts, (sim_personality)personality, mode, sign);
+        total += FMK_LENGTH(counts->suspect_counts);
+        only_possible += counts->only_possible;
+        widely_bounded += counts->widely_bounded;
+        fmk_buffer_free(&counts->suspect_counts.buffer);
+    }
+    if (total >= FEWEST_TRIALS_FOR_A_SHARE) {
+        assert_in_range(only_possible * 1000 / total, 0, max_only_possible);
+        assert_in_range(widely_bounded * 1000 / total, 0, MAX_WIDELY_BOUNDED);
+    }
+}
+
+static void settle_mode(tallies *counts, const char *mode, uint32_t max_only_possible)
+{
+    settle(counts->losses, mode, "loss", max_only_possible);
+    settle(counts->stalls, mode, "stall", 0);
 }
 
 /* Even seeds run at light precision, and odd ones at exact. */
 static void check_precision(const char *folder, fmk_precision precision)
 {
-    tally tallies[SIM_PERSONALITY_COUNT] = {0};
+    tallies counts = {0};
     harness run;
     harness_init(&run, folder, (fmk_config){.precision = precision});
     for (uint64_t seed = first_seed; seed < first_seed + failure_count; seed++) {
         if (seed % 2 == precision) {
-            run_trial(&run, seed, precision, false, tallies);
+            run_trial(&run, seed, precision, false, &counts);
             assert_int_equal(remove(run.dump_path.text), 0);
         }
     }
     harness_close(&run);
-    for (int personality = 0; personality < SIM_PERSONALITY_COUNT; personality++) {
-        print_tally(&tallies[personality], (sim_personality)personality,
-                    precision ? "exact" : "light");
-    }
+    settle_mode(&counts, precision ? "exact" : "light",
+                precision ? MAX_ONLY_POSSIBLE_AT_EXACT : MAX_ONLY_POSSIBLE_AT_LIGHT);
 }
 
 static void light_verdicts_are_true(void **folder)
@@ -343,21 +402,20 @@ static void exact_verdicts_are_true(void **folder)
 /* Each program fails twice. A recorder takes only so many focuses, so each gets its own. */
 static void focused_verdicts_are_true(void **folder)
 {
-    tally tallies[2][SIM_PERSONALITY_COUNT] = {0};
+    tallies before = {0};
+    tallies focused = {0};
     for (uint64_t seed = first_seed; seed < first_seed + failure_count / 4; seed++) {
         harness run;
         harness_init(&run, *folder, (fmk_config){0});
-        run_trial(&run, seed, FMK_PRECISION_LIGHT, false, tallies[0]);
+        run_trial(&run, seed, FMK_PRECISION_LIGHT, false, &before);
         assert_int_equal(fmk_focus(run.dump_path.text, NULL, NULL), FMK_OK);
         assert_int_equal(remove(run.dump_path.text), 0);
-        run_trial(&run, seed, FMK_PRECISION_LIGHT, true, tallies[1]);
+        run_trial(&run, seed, FMK_PRECISION_LIGHT, true, &focused);
         assert_int_equal(remove(run.dump_path.text), 0);
         harness_close(&run);
     }
-    for (int personality = 0; personality < SIM_PERSONALITY_COUNT; personality++) {
-        print_tally(&tallies[0][personality], (sim_personality)personality, "before focus");
-        print_tally(&tallies[1][personality], (sim_personality)personality, "focused");
-    }
+    settle_mode(&before, "before focus", MAX_ONLY_POSSIBLE_AT_LIGHT);
+    settle_mode(&focused, "focused", MAX_ONLY_POSSIBLE_AT_LIGHT);
 }
 
 int main(int argc, char **argv)
