@@ -21,6 +21,9 @@
 #define FMK_PREFETCH(address) _m_prefetchw((const void *)(address))
 #elif defined(_MSC_VER)
 #define FMK_PREFETCH(address) __prefetch((const void *)(address))
+#elif defined(__x86_64__)
+/* Without -mprfchw the builtin asks only to read, which leaves the line shared with other cores. */
+#define FMK_PREFETCH(address) __asm__("prefetchw (%0)" : : "r"((uintptr_t)(address)))
 #else
 #define FMK_PREFETCH(address) __builtin_prefetch((const void *)(address), 1)
 #endif

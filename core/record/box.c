@@ -134,7 +134,7 @@ uint32_t fmk_box_add_words_segment(fmk_box *box)
     if (is_allowed && !added && box->file.open) {
         fmk_box_discard(box);
         fmk_os_file_close(&box->file);
-        added = map_segment(box, true) == 0;
+        added = map_segment(box, FOR_WORDS) == 0;
     }
     fmk_os_unlock(&box->growth_lock);
     return added ? index : 0;
@@ -176,6 +176,12 @@ static fmk_link *link_of_slot(void *box, uint32_t slot)
     return fmk_box_at(box, slot);
 }
 
+static fmk_link *link_of_page(void *owner, uint32_t page)
+{
+    fmk_box *box = owner;
+    return &box->page_links[page / FMK_PAGE_BYTES];
+}
+
 static fmk_ref take_fresh_page(fmk_box *box)
 {
     uint32_t page = load(&box->fresh_page);
@@ -199,14 +205,14 @@ static fmk_ref take_fresh_page(fmk_box *box)
 fmk_ref fmk_box_take_page(fmk_box *box, fmk_run *spare, uint32_t expected)
 {
     if (!spare->count) {
-        *spare = fmk_stack_pop_run(&box->free[FMK_SLOT_PAGE], expected, link_of_slot, box);
+        *spare = fmk_stack_pop_run(&box->free[FMK_SLOT_PAGE], expected, link_of_page, box);
         if (!spare->count) {
             return take_fresh_page(box);
         }
         atomic_fetch_sub_explicit(&box->free_page_count, (int32_t)spare->count,
                                   memory_order_relaxed);
     }
-    return fmk_run_shift(spare, link_of_slot, box);
+    return fmk_run_shift(spare, link_of_page, box);
 }
 
 static fmk_ref take_page(fmk_box *box)
@@ -247,9 +253,18 @@ void fmk_box_give(fmk_box *box, fmk_slot_size size, fmk_ref slot)
     }
 }
 
+void fmk_box_join_pages(fmk_box *box, fmk_ref page, fmk_ref next)
+{
+    /* Those that were taken together are joined already, and their neighbours are other threads'.
+     */
+    if (fmk_link_get(link_of_page(box, page)) != next) {
+        fmk_link_set(link_of_page(box, page), next);
+    }
+}
+
 void fmk_box_give_pages(fmk_box *box, fmk_ref first, fmk_ref last, uint32_t count)
 {
-    fmk_stack_push(&box->free[FMK_SLOT_PAGE], first, link_of_slot(box, last));
+    fmk_stack_push(&box->free[FMK_SLOT_PAGE], first, link_of_page(box, last));
     atomic_fetch_add_explicit(&box->free_page_count, (int32_t)count, memory_order_relaxed);
 }
 

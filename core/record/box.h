@@ -34,6 +34,8 @@ typedef struct fmk_box {
     fmk_stack free[FMK_SLOT_SIZE_COUNT];
     _Atomic int32_t free_page_count;
     FMK_CACHE_GAP(after_stacks);
+    /* Free pages are cold, so a walk along links of their own would miss the cache at each. */
+    fmk_link page_links[FMK_MAX_SEGMENTS * (FMK_SEGMENT_BYTES / FMK_PAGE_BYTES)];
 } fmk_box;
 
 /* These take a zeroed box. A null path makes one in memory, which dies with the process. */
@@ -53,6 +55,8 @@ fmk_ref fmk_box_take(fmk_box *box, fmk_slot_size size);
  * empty. The caller gives back what is left there. */
 fmk_ref fmk_box_take_page(fmk_box *box, fmk_run *spare, uint32_t expected);
 void fmk_box_give(fmk_box *box, fmk_slot_size size, fmk_ref slot);
+/* Pages that are to be given together must each be joined to the next. */
+void fmk_box_join_pages(fmk_box *box, fmk_ref page, fmk_ref next);
 void fmk_box_give_pages(fmk_box *box, fmk_ref first, fmk_ref last, uint32_t count);
 fmk_room fmk_box_room(fmk_box *box);
 /* Keeps pages ready, so that recording threads need not wait for a segment. */

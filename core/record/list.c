@@ -21,22 +21,26 @@ void fmk_list_init(fmk_list *list, fmk_device *device)
     list->placement.proof_due = UINT32_MAX;
 }
 
-FMK_INLINE void give_spare_pages(fmk_list *list)
+FMK_INLINE void give_spares(fmk_list *list)
 {
     const fmk_run *spare = &list->spare_pages;
     if (FMK_UNLIKELY(spare->count)) {
         fmk_box_give_pages(&list->device->recorder->box, spare->first, spare->last, spare->count);
         list->spare_pages.count = 0;
     }
+    if (FMK_UNLIKELY(list->spare_blocks.count)) {
+        fmk_words_give_run(&list->device->words, list->spare_blocks);
+        list->spare_blocks.count = 0;
+    }
 }
 
 void fmk_list_reset(fmk_list *list)
 {
-    const uint32_t expected_pages = list->expected_pages;
-    give_spare_pages(list);
+    const fmk_list_needs expected = list->expected;
+    give_spares(list);
     fmk_recording_release(list->device, list->recording);
     fmk_list_init(list, list->device);
-    list->expected_pages = expected_pages;
+    list->expected = expected;
 }
 
 static fmk_recording *recording_of(const fmk_list *list)
@@ -112,8 +116,9 @@ void fmk_list_close(fmk_list *list)
         list->limit = list->cursor + 1;
         fmk_place_close(list);
         seal_chunk(list);
-        give_spare_pages(list);
-        list->expected_pages = recording_of(list)->page_count;
+        give_spares(list);
+        list->expected =
+            (fmk_list_needs){recording_of(list)->page_count, fmk_list_marker_count(list)};
     }
     list->closed = true;
     leave_quick_paths(list);
@@ -128,13 +133,11 @@ bool fmk_list_is_pending(const fmk_list *list)
            atomic_load_explicit(&recording_of(list)->pending, memory_order_relaxed) > 0;
 }
 
-static void prefetch_next_page(const fmk_list *list)
+static void prefetch_page(const fmk_box *box, fmk_ref page)
 {
-    if (list->spare_pages.count) {
-        const uint8_t *page = fmk_box_at(&list->device->recorder->box, list->spare_pages.first);
-        for (size_t at = 0; at < FMK_PREFETCH_BYTES; at += FMK_CACHE_LINE_BYTES) {
-            FMK_PREFETCH(page + at);
-        }
+    const uint8_t *start = fmk_box_at(box, page);
+    for (size_t at = 0; at < FMK_PREFETCH_BYTES; at += FMK_CACHE_LINE_BYTES) {
+        FMK_PREFETCH(start + at);
     }
 }
 
@@ -143,7 +146,7 @@ static void add_chunk(fmk_list *list)
     fmk_box *box = &list->device->recorder->box;
     fmk_recording *recording = recording_of(list);
     const uint32_t pages_to_come =
-        FMK_MAX(list->expected_pages, recording->page_count + 1) - recording->page_count;
+        FMK_MAX(list->expected.pages, recording->page_count + 1) - recording->page_count;
     const fmk_ref page = fmk_box_take_page(box, &list->spare_pages,
                                            FMK_MIN(pages_to_come, (uint32_t)MAX_PAGES_AT_ONCE));
     if (!page) {
@@ -152,7 +155,13 @@ static void add_chunk(fmk_list *list)
         list->chunk_end = NULL;
         return;
     }
-    prefetch_next_page(list);
+    prefetch_page(box, page);
+    if (list->spare_pages.count) {
+        prefetch_page(box, list->spare_pages.first);
+    }
+    if (recording->page_count) {
+        fmk_box_join_pages(box, recording->last_page, page);
+    }
     fmk_chunk *next = fmk_box_at(box, page);
     fmk_link_set(&next->next, 0);
     fmk_link_set(&seal_chunk(list)->next, page);

@@ -76,6 +76,11 @@ typedef struct fmk_focus_cursor {
     bool in_dumped_scope[FMK_MAX_OPEN_SCOPES];
 } fmk_focus_cursor;
 
+typedef struct fmk_list_needs {
+    uint32_t pages;
+    uint32_t words;
+} fmk_list_needs;
+
 struct fmk_list {
     /* Records that fit between these need no further thought. */
     uint32_t *cursor;
@@ -101,8 +106,8 @@ struct fmk_list {
     fmk_ref recording;
     fmk_ref chunk;
     fmk_run spare_pages;
-    fmk_run spare_blocks;    /* of words; the recording owns them already */
-    uint32_t expected_pages; /* as many as its last recording took */
+    fmk_run spare_blocks;    /* of words */
+    fmk_list_needs expected; /* what its last recording took */
     uint32_t *chunk_start;
     uint32_t *chunk_end; /* null once nothing more can be kept */
     fmk_room room;

@@ -109,8 +109,9 @@ static FMK_NOINLINE bool take_words(fmk_list *list)
 {
     fmk_words *words = &list->device->words;
     fmk_recording *recording = fmk_recording_at(list->device, list->recording);
+    const uint32_t expected = FMK_MAX(list->expected.words, list->words_taken);
     const fmk_word_range range =
-        fmk_words_take(words, &recording->word_block, &list->spare_blocks, list->words_taken);
+        fmk_words_take(words, &recording->word_block, &list->spare_blocks, expected);
     list->next_word = range.first;
     list->end_word = range.end;
     list->words_taken += range.end - range.first;

@@ -1,10 +1,9 @@
 /* Hands out, clears and reads blocks of progress words. */
 #include "core/record/words.h"
 
-/* A long recording takes several blocks at once, and leaves at most a ninth of its words unused. */
+/* Each take is a chance for threads to contend, so a long recording takes many blocks at once. */
 enum {
-    USED_WORDS_PER_BLOCK_AHEAD = 8 * FMK_LARGE_BLOCK_WORDS,
-    MAX_BLOCKS_AHEAD = 7,
+    MAX_BLOCKS_AT_ONCE = 32
 };
 
 static fmk_link *link_of_block(void *owner, uint32_t block)
@@ -47,31 +46,38 @@ FMK_INLINE fmk_run take_blocks(fmk_words *words, bool wants_small, uint32_t most
 }
 
 /* For a recording's later blocks, and for its first if the small ones have run out. */
-static FMK_NOINLINE fmk_run take_any_blocks(fmk_words *words, uint32_t used_words)
+static FMK_NOINLINE fmk_run take_any_blocks(fmk_words *words, uint32_t expected_words)
 {
-    const uint32_t ahead =
-        FMK_MIN(used_words / USED_WORDS_PER_BLOCK_AHEAD, (uint32_t)MAX_BLOCKS_AHEAD);
-    const fmk_run run = take_blocks(words, false, 1 + ahead);
+    const uint32_t wanted = 1 + expected_words / FMK_LARGE_BLOCK_WORDS;
+    const fmk_run run = take_blocks(words, false, FMK_MIN(wanted, (uint32_t)MAX_BLOCKS_AT_ONCE));
     return run.count ? run : take_blocks(words, true, 1);
 }
 
 fmk_word_range fmk_words_take(fmk_words *words, uint32_t *chain, fmk_run *spare,
-                              uint32_t used_words)
+                              uint32_t expected_words)
 {
-    if (!spare->count) {
-        if (*chain == 0) {
-            *spare = take_blocks(words, true, 1);
-        }
-        if (!spare->count) {
-            *spare = take_any_blocks(words, used_words);
-        }
-        if (!spare->count) {
-            return (fmk_word_range){0};
-        }
-        fmk_link_set(&words->links[spare->last], *chain);
-        *chain = spare->first;
+    if (*chain == 0) {
+        *spare = take_blocks(words, true, 1);
     }
-    return range_of(fmk_run_shift(spare, link_of_block, words));
+    if (!spare->count) {
+        *spare = take_any_blocks(words, expected_words);
+    }
+    if (!spare->count) {
+        return (fmk_word_range){0};
+    }
+    const uint32_t block = fmk_run_shift(spare, link_of_block, words);
+    fmk_link_set(&words->links[block], *chain);
+    *chain = block;
+    return range_of(block);
+}
+
+void fmk_words_give_run(fmk_words *words, fmk_run run)
+{
+    fmk_block_pool *pool = is_small(run.first) ? &words->small_blocks : &words->large_blocks;
+    fmk_stack_push(&pool->free, run.first, &words->links[run.last]);
+    if (!is_small(run.first)) {
+        atomic_fetch_sub_explicit(&pool->taken, run.count, memory_order_relaxed);
+    }
 }
 
 void fmk_words_give(fmk_words *words, uint32_t chain)
@@ -85,11 +91,7 @@ void fmk_words_give(fmk_words *words, uint32_t chain)
             last = next;
             next = fmk_link_get(&words->links[last]);
         }
-        fmk_block_pool *pool = is_small(chain) ? &words->small_blocks : &words->large_blocks;
-        fmk_stack_push(&pool->free, chain, &words->links[last]);
-        if (!is_small(chain)) {
-            atomic_fetch_sub_explicit(&pool->taken, count, memory_order_relaxed);
-        }
+        fmk_words_give_run(words, (fmk_run){chain, last, count});
         chain = next;
     }
 }

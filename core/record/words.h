@@ -36,10 +36,12 @@ typedef struct fmk_word_range {
     uint32_t end;
 } fmk_word_range;
 
-/* Gives a recording its next block. `spare` holds those of its chain that it has not used yet. The
- * range is empty if none is left. */
+/* Adds a block to a recording's chain, from the caller's `spare`. If that is empty, it first gets
+ * blocks for `expected_words`, and the caller gives back those that are left. The range is empty if
+ * there is no block. */
 fmk_word_range fmk_words_take(fmk_words *words, uint32_t *chain, fmk_run *spare,
-                              uint32_t used_words);
+                              uint32_t expected_words);
+void fmk_words_give_run(fmk_words *words, fmk_run run);
 void fmk_words_give(fmk_words *words, uint32_t chain);
 /* True once start markers should stop, to leave the rest for proof. */
 bool fmk_words_are_scarce(fmk_words *words);
