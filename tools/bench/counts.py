@@ -18,6 +18,8 @@ WARM_UP_FRAMES, COUNTED_FRAMES = 3, 2
 DRIVER_COUNTS = ("buffer_markers", "checkpoints", "fills", "submits")
 # The test of markers at start-up, or a lock to grow the box.
 NEXT_TO_NONE = 0.01
+# Lavapipe allocates for each command, and the heap's chance layout moves its count by 50.
+STEADY_MALLOC = "glibc.malloc.tcache_count=65535"
 
 
 class Row(NamedTuple):
@@ -90,6 +92,8 @@ def count_per_unit(bench, case, layer):
     frames = f" --warm-up {WARM_UP_FRAMES} --frames {COUNTED_FRAMES}"
     command = bench.command(case._replace(arguments=case.arguments + frames), layer)
     environment = bench.environment(case.driver, layer, FAULTMARK_WATCHDOG="poll")
+    if case.driver == "lavapipe":
+        environment["GLIBC_TUNABLES"] = STEADY_MALLOC
     driver = "vulkan_lvp" if case.driver == "lavapipe" else "null_driver"
     process, counts = callgrind.profile(command, environment, driver)
     check_status(command, process.returncode, process.stderr)
