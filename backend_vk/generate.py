@@ -325,6 +325,13 @@ def table_rows(dispatched, hooked):
     return "\n".join(row for _, row in sorted(rows))
 
 
+def unseen_rows(commands, hooks):
+    """The extensions that add an action, each for a build whose headers lack it."""
+    extensions = {commands[name].guard for name, text in hooks.items() if "fmk_list_action" in text}
+    return "\n".join(f'#ifndef {name}\n"{name}",\n#endif' for name in sorted(extensions)
+                     if name and not name.startswith("VK_VERSION_"))
+
+
 def hooks_source(commands, hooks, operations, rows):
     bodies = "\n\n".join(guarded(commands[name], text) for name, text in hooks.items())
     operation_rows = "\n".join(operations)
@@ -337,6 +344,11 @@ const fmk_operation fmk_vk_operations[FMK_VK_OPERATION_COUNT] = {{
 }};
 
 {bodies}
+
+const char *const fmk_vk_unseen_extensions[] = {{
+{unseen_rows(commands, hooks)}
+NULL,
+}};
 
 #define SLOT(name) offsetof(fmk_vk_dispatch, name)
 

@@ -1,8 +1,11 @@
 /* Decides which extensions and features a device gets beside the application's. */
 #include "backend_vk/request.h"
 
+#include <stdio.h>
+
 #include "backend_vk/aftermath.h"
 #include "backend_vk/checks.h"
+#include "backend_vk/entry.h"
 #include "backend_vk/faults.h"
 #include "backend_vk/resources.h"
 
@@ -137,8 +140,23 @@ static bool enables_buffer_addresses(const VkDeviceCreateInfo *info)
            (ext && ext->bufferDeviceAddress);
 }
 
+static void warn_of_unseen_actions(fmk_vk_device *device, const VkDeviceCreateInfo *info)
+{
+    for (const char *const *name = fmk_vk_unseen_extensions; *name; name++) {
+        if (fmk_vk_application_enables(info, *name)) {
+            fmk_line note;
+            snprintf(note.text, sizeof note.text,
+                     "Commands of %s are not recorded, and one may be the culprit: Faultmark was "
+                     "built with older Vulkan headers.",
+                     *name);
+            fmk_device_note(device->core, FMK_LOG_WARNING, note.text);
+        }
+    }
+}
+
 void fmk_vk_note_what_the_application_enables(fmk_vk_device *device, const VkDeviceCreateInfo *info)
 {
+    warn_of_unseen_actions(device, info);
     const VkDeviceGroupDeviceCreateInfo *group =
         fmk_vk_find_in_chain(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
     /* In a group, asking for an address takes a further feature. */

@@ -2097,6 +2097,97 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDispatchIndirect2KHR(
 }
 #endif
 
+const char *const fmk_vk_unseen_extensions[] = {
+#ifndef VK_ARM_data_graph
+    "VK_ARM_data_graph",
+#endif
+#ifndef VK_ARM_tensors
+    "VK_ARM_tensors",
+#endif
+#ifndef VK_EXT_device_generated_commands
+    "VK_EXT_device_generated_commands",
+#endif
+#ifndef VK_EXT_memory_decompression
+    "VK_EXT_memory_decompression",
+#endif
+#ifndef VK_EXT_mesh_shader
+    "VK_EXT_mesh_shader",
+#endif
+#ifndef VK_EXT_multi_draw
+    "VK_EXT_multi_draw",
+#endif
+#ifndef VK_EXT_opacity_micromap
+    "VK_EXT_opacity_micromap",
+#endif
+#ifndef VK_EXT_transform_feedback
+    "VK_EXT_transform_feedback",
+#endif
+#ifndef VK_HUAWEI_cluster_culling_shader
+    "VK_HUAWEI_cluster_culling_shader",
+#endif
+#ifndef VK_HUAWEI_subpass_shading
+    "VK_HUAWEI_subpass_shading",
+#endif
+#ifndef VK_KHR_acceleration_structure
+    "VK_KHR_acceleration_structure",
+#endif
+#ifndef VK_KHR_copy_memory_indirect
+    "VK_KHR_copy_memory_indirect",
+#endif
+#ifndef VK_KHR_device_address_commands
+    "VK_KHR_device_address_commands",
+#endif
+#ifndef VK_KHR_ray_tracing_maintenance1
+    "VK_KHR_ray_tracing_maintenance1",
+#endif
+#ifndef VK_KHR_ray_tracing_pipeline
+    "VK_KHR_ray_tracing_pipeline",
+#endif
+#ifndef VK_KHR_video_decode_queue
+    "VK_KHR_video_decode_queue",
+#endif
+#ifndef VK_KHR_video_encode_queue
+    "VK_KHR_video_encode_queue",
+#endif
+#ifndef VK_NVX_binary_import
+    "VK_NVX_binary_import",
+#endif
+#ifndef VK_NV_cluster_acceleration_structure
+    "VK_NV_cluster_acceleration_structure",
+#endif
+#ifndef VK_NV_cooperative_vector
+    "VK_NV_cooperative_vector",
+#endif
+#ifndef VK_NV_copy_memory_indirect
+    "VK_NV_copy_memory_indirect",
+#endif
+#ifndef VK_NV_device_generated_commands
+    "VK_NV_device_generated_commands",
+#endif
+#ifndef VK_NV_device_generated_commands_compute
+    "VK_NV_device_generated_commands_compute",
+#endif
+#ifndef VK_NV_memory_decompression
+    "VK_NV_memory_decompression",
+#endif
+#ifndef VK_NV_mesh_shader
+    "VK_NV_mesh_shader",
+#endif
+#ifndef VK_NV_optical_flow
+    "VK_NV_optical_flow",
+#endif
+#ifndef VK_NV_partitioned_acceleration_structure
+    "VK_NV_partitioned_acceleration_structure",
+#endif
+#ifndef VK_NV_ray_tracing
+    "VK_NV_ray_tracing",
+#endif
+#ifndef VK_QCOM_tile_shading
+    "VK_QCOM_tile_shading",
+#endif
+    NULL,
+};
+
 #define SLOT(name) offsetof(fmk_vk_dispatch, name)
 
 const fmk_vk_entry fmk_vk_entries[] = {

@@ -113,6 +113,40 @@ static void a_device_created_past_us_works_unrecorded(void **folder)
     }
 }
 
+static VkResult VKAPI_CALL drop_first_extension(VkPhysicalDevice gpu,
+                                                const VkDeviceCreateInfo *info,
+                                                const VkAllocationCallbacks *allocator,
+                                                VkDevice *device)
+{
+    VkDeviceCreateInfo bare = *info;
+    bare.ppEnabledExtensionNames++;
+    bare.enabledExtensionCount--;
+    return vkCreateDevice(gpu, &bare, allocator, device);
+}
+
+static PFN_vkVoidFunction VKAPI_CALL accept_first_extension(VkInstance instance, const char *name)
+{
+    return strcmp(name, "vkCreateDevice") == 0 ? (PFN_vkVoidFunction)drop_first_extension
+                                               : vkGetInstanceProcAddr(instance, name);
+}
+
+static void actions_that_the_headers_lack_are_named(void **folder)
+{
+    harness run;
+    harness_init(&run, *folder, (fmk_config){0});
+    run.app = script_create(fmk_vk_intercept(accept_first_extension), NULL);
+    run.device = script_add_device(
+        run.app, &(script_device_options){.extensions = {"VK_EXT_device_generated_commands"}});
+    harness_dump(&run);
+    const char *note = strstr(harness_text(&run), "VK_EXT_device_generated_commands");
+#ifdef VK_EXT_device_generated_commands
+    assert_null(note);
+#else
+    assert_non_null(note);
+#endif
+    harness_close(&run);
+}
+
 /* ---- Validation ---- */
 
 static void record_markers_worth_validating(script_list *list, script_list *secondary)
@@ -321,6 +355,7 @@ int main(void)
         TEST_IN_FOLDER(the_layer_works_alone_in_the_chain),
         TEST_IN_FOLDER(with_both_doors_the_layer_stands_aside),
         TEST_IN_FOLDER(a_device_created_past_us_works_unrecorded),
+        TEST_IN_FOLDER(actions_that_the_headers_lack_are_named),
         TEST_IN_FOLDER(markers_add_no_validation_message),
         TEST_IN_FOLDER(polled_and_idle_work_raises_no_alarm),
         TEST_IN_FOLDER(an_event_that_nobody_sets_blocks),
