@@ -124,7 +124,7 @@ void fmk_vk_request_binding_reports(fmk_vk_request *request, fmk_vk_device *devi
     if (reports->yields_to_validation) {
         fmk_device_note(device->core, FMK_LOG_INFO,
                         "Address binding reports are off, since listening to them would silence "
-                        "the validation layer.");
+                        "the validation layer, which also hides the driver's handles.");
         return;
     }
     if (reports->messenger) {

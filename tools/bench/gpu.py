@@ -101,11 +101,11 @@ def gpu(bench, table):
     # With a wait after each command, as other layers have, this one submit would last many seconds.
     print_ratios(table, [compare(bench, ours, "--rounds 2 million")[0]], {})
     print_recording(bench, table)
-    for arguments, settings, targets in (
-        ("", {"FAULTMARK_MARKERS": "fill"}, FILL_TARGETS),
-        ("--rounds 5", {"FAULTMARK_PRECISION": "exact"}, {}),
+    for settings, targets in (
+        ({"FAULTMARK_MARKERS": "fill"}, FILL_TARGETS),
+        ({"FAULTMARK_PRECISION": "exact"}, {}),
     ):
-        results, markers = compare(bench, ours, arguments, **settings)
+        results, markers = compare(bench, ours, **settings)
         table.line(f"GPU time on {markers}")
         print_ratios(table, [results], targets)
     print_focus(bench, table)
