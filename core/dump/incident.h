@@ -14,6 +14,8 @@ typedef struct fmk_incident_queue {
 typedef struct fmk_incident_recording {
     fmk_recording_row row;
     const uint32_t *words; /* whole records */
+    /* How many, if it is known that none is a call, or else zero. It bounds the work of one run. */
+    uint32_t flat_record_count;
 } fmk_incident_recording;
 
 /* Texts are terminated and never null. They are the application's bytes: escape them on output. */

@@ -121,12 +121,13 @@ FMK_INLINE const uint8_t *unpack_payload(const uint8_t *at, const uint8_t *end, 
     return at;
 }
 
-bool fmk_unpack_records(const uint8_t *packed, size_t size, uint32_t *words, uint32_t count)
+fmk_unpacked fmk_unpack_records(const uint8_t *packed, size_t size, uint32_t *words, uint32_t count)
 {
     fmk_packer packer = {0};
     const uint8_t *at = packed;
     const uint8_t *end = packed + size;
     uint32_t filled = 0;
+    fmk_unpacked found = {0};
     while (at && at < end) {
         const uint8_t lead = *at++;
         uint32_t *last = packer.last[lead & TYPE_MASK];
@@ -136,8 +137,10 @@ bool fmk_unpack_records(const uint8_t *packed, size_t size, uint32_t *words, uin
         /* A type's first record may have nothing else in its header. */
         const uint32_t header = last[0] | (lead & TYPE_MASK);
         if (!at || fmk_record_words(header) >= count - filled) {
-            return false;
+            return found;
         }
+        found.record_count++;
+        found.types |= 1u << (lead & TYPE_MASK);
         uint32_t *record = &words[filled];
         record[0] = header;
         filled += 1 + fmk_record_words(header);
@@ -151,5 +154,6 @@ bool fmk_unpack_records(const uint8_t *packed, size_t size, uint32_t *words, uin
             at = unpack_payload(at, end, false, true, last, record);
         }
     }
-    return at == end && filled == count;
+    found.is_whole = at == end && filled == count;
+    return found;
 }

@@ -22,7 +22,14 @@ typedef struct fmk_packer {
 
 /* Packs whole records, and returns how many bytes they took. */
 size_t fmk_pack_records(fmk_packer *packer, const uint32_t *words, uint32_t count, uint8_t *packed);
-/* False unless the bytes are exactly `count` words of whole records. */
-bool fmk_unpack_records(const uint8_t *packed, size_t size, uint32_t *words, uint32_t count);
+
+typedef struct fmk_unpacked {
+    bool is_whole; /* the bytes were exactly `count` words of whole records */
+    uint32_t record_count;
+    uint32_t types; /* a bit for each that occurs */
+} fmk_unpacked;
+
+fmk_unpacked fmk_unpack_records(const uint8_t *packed, size_t size, uint32_t *words,
+                                uint32_t count);
 
 #endif

@@ -104,10 +104,15 @@ static bool read_recording(reader *self, cursor *from)
         return false;
     }
     uint32_t *words = fmk_arena_alloc(&self->incident->arena, count * sizeof *words);
-    if (!words || !fmk_unpack_records(packed, recording.row.packed_bytes, words, count)) {
+    if (!words) {
+        return false;
+    }
+    const fmk_unpacked found = fmk_unpack_records(packed, recording.row.packed_bytes, words, count);
+    if (!found.is_whole) {
         return false;
     }
     recording.words = words;
+    recording.flat_record_count = found.types >> FMK_RECORD_CALL & 1 ? 0 : found.record_count;
     FMK_PUSH(self->incident->recordings, &recording);
     return true;
 }

@@ -35,10 +35,17 @@ enum {
     LISTED_SCOPE_BYTES = 8,
     LISTED_SHADER_BYTES = 96,
     LISTED_ESCAPE_BYTES = 6,
+    LISTED_NAME_MAX_BYTES = LISTED_ESCAPE_BYTES * FMK_DUMP_MAX_TEXT_BYTES,
+};
+
+/* Up to here a rough count will do, as the room that it reserves in vain is a few MB at most. */
+enum {
+    ROUGH_MAX_COMMANDS = 1 << 16
 };
 
 typedef struct census {
     const fmk_incident *incident;
+    bool is_rough; /* it takes each record of a list for one of everything, without reading it */
     uint64_t counts[ITEM_COUNT];
 } census;
 
@@ -100,6 +107,12 @@ static void count_list(census *self, uint32_t id, uint32_t call_depth)
     }
     const bool opaque = recording->row.flags & FMK_RECORDING_OPAQUE;
     self->counts[ITEM_WORDS] += recording->row.word_count;
+    if (self->is_rough && recording->flat_record_count) {
+        for (item kind = 0; kind < ITEM_COUNT; kind++) {
+            self->counts[kind] += recording->flat_record_count;
+        }
+        return;
+    }
     for (uint32_t i = 0; i < recording->row.word_count;
          i += 1 + fmk_record_words(recording->words[i])) {
         count_record(self, &recording->words[i], opaque, call_depth);
@@ -131,11 +144,20 @@ static void count_queue(census *self, const fmk_incident_queue *queue)
     }
 }
 
-bool fmk_workload_measure(const fmk_incident *incident, fmk_workload *workload, fmk_line *problem)
+static census count_incident(const fmk_incident *incident, bool is_rough)
 {
-    census self = {.incident = incident};
+    census self = {.incident = incident, .is_rough = is_rough};
     for (uint32_t i = 0; i < FMK_LENGTH(incident->queues); i++) {
         count_queue(&self, &incident->queues.items[i]);
+    }
+    return self;
+}
+
+bool fmk_workload_measure(const fmk_incident *incident, fmk_workload *workload, fmk_line *problem)
+{
+    census self = count_incident(incident, true);
+    if (first_excess(&self) != ITEM_COUNT || self.counts[ITEM_COMMANDS] > ROUGH_MAX_COMMANDS) {
+        self = count_incident(incident, false);
     }
     const item excess = first_excess(&self);
     if (excess != ITEM_COUNT) {
@@ -160,15 +182,16 @@ static size_t listed_name_bytes(const char *name)
     return size;
 }
 
-/* It stops counting past `most_bytes`. */
-static uint64_t listed_scope_bytes(const fmk_verdict *verdict, uint64_t most_bytes)
+/* It stops counting past `most_bytes`. A rough count takes every name for the longest there is. */
+static uint64_t listed_scope_bytes(const fmk_verdict *verdict, bool is_rough, uint64_t most_bytes)
 {
     uint64_t size = 0;
     for (uint32_t i = 0; i < FMK_LENGTH(verdict->scopes) && size <= most_bytes; i++) {
         const fmk_scope *scope = &verdict->scopes.items[i];
         if (scope->command_count) {
-            size += (uint64_t)scope->command_count *
-                    (LISTED_SCOPE_BYTES + listed_name_bytes(scope->name));
+            const size_t name_bytes =
+                is_rough ? LISTED_NAME_MAX_BYTES : listed_name_bytes(scope->name);
+            size += (uint64_t)scope->command_count * (LISTED_SCOPE_BYTES + name_bytes);
         }
     }
     return size;
@@ -210,7 +233,7 @@ static size_t recall_shader_bytes(const fmk_verdict *verdict, const fmk_command 
 bool fmk_workload_can_be_listed(const fmk_verdict *verdict, fmk_line *problem)
 {
     const uint64_t most_bytes = (uint64_t)FMK_REPORT_MAX_LISTING_MIB << 20;
-    uint64_t total_bytes = listed_scope_bytes(verdict, most_bytes);
+    uint64_t total_bytes = 0;
     known_shaders known[KNOWN_SHADERS] = {0};
     size_t command_bytes = 0;
     const uint32_t count = FMK_LENGTH(verdict->commands);
@@ -222,6 +245,9 @@ bool fmk_workload_can_be_listed(const fmk_verdict *verdict, fmk_line *problem)
                             listed_name_bytes(fmk_command_name(command));
         }
         total_bytes += command_bytes;
+    }
+    if (total_bytes + listed_scope_bytes(verdict, true, most_bytes) > most_bytes) {
+        total_bytes += listed_scope_bytes(verdict, false, most_bytes);
     }
     if (total_bytes > most_bytes) {
         snprintf(problem->text, sizeof problem->text,

@@ -38,10 +38,10 @@ static void packing_is_lossless(void **state)
             }
         }
         const size_t size = fmk_pack_records(&(fmk_packer){0}, words, count, packed);
-        assert_true(fmk_unpack_records(packed, size, unpacked, count));
+        assert_true(fmk_unpack_records(packed, size, unpacked, count).is_whole);
         assert_memory_equal(words, unpacked, count * sizeof *words);
-        assert_false(fmk_unpack_records(packed, size - 1, unpacked, count));
-        assert_false(fmk_unpack_records(packed, size, unpacked, count - 1));
+        assert_false(fmk_unpack_records(packed, size - 1, unpacked, count).is_whole);
+        assert_false(fmk_unpack_records(packed, size, unpacked, count - 1).is_whole);
     }
 }
 

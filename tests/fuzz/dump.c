@@ -195,7 +195,8 @@ static void change_recording(sim_random *random, fmk_buffer *payload, part piece
                           ? fmk_buffer_reserve(&records, row.word_count * sizeof *words)
                           : NULL;
     if (words && fmk_unpack_records(payload->bytes + piece.start + sizeof row, row.packed_bytes,
-                                    words, row.word_count)) {
+                                    words, row.word_count)
+                     .is_whole) {
         records.size = row.word_count * sizeof *words;
         change_record(random, &records);
     }

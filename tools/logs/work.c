@@ -318,7 +318,8 @@ static void add_queue(recorder *self, const log_block *block, uint32_t id)
                          .frame = incident->run.frame,
                          .execute.recording = id};
     const fmk_incident_recording recording = {
-        {.id = id, .handle = id, .owner = id, .word_count = FMK_LENGTH(self->words)}, words};
+        .row = {.id = id, .handle = id, .owner = id, .word_count = FMK_LENGTH(self->words)},
+        .words = words};
     const fmk_incident_queue queue = {
         {.handle = id, .kind = kind_of(span_of(block->queue))}, entry, 1};
     FMK_PUSH(incident->recordings, &recording);
