@@ -164,6 +164,11 @@ void fmk_d3d12_device_release(fmk_d3d12_device *device)
     }
 }
 
+static void release_later(void *device)
+{
+    fmk_d3d12_device_release(device);
+}
+
 void fmk_d3d12_detach(fmk_d3d12_device *device)
 {
     if (!device) {
@@ -176,5 +181,7 @@ void fmk_d3d12_detach(fmk_d3d12_device *device)
     fmk_d3d12_release_fences(device);
     if (is_free) {
         fmk_d3d12_device_release(device);
+    } else {
+        fmk_device_finish_later(device->core, release_later);
     }
 }

@@ -38,6 +38,7 @@ static const fmk_backend backend = {
     .is_plumbing = fmk_vk_is_plumbing,
     .name_scope = fmk_vk_write_scope_checkpoint,
     .poll_waits = fmk_vk_poll_waits,
+    .poll_counter = fmk_vk_poll_counter,
     .query_fault = fmk_vk_query_fault,
     .read_checkpoints = fmk_vk_read_checkpoints,
 };
@@ -224,6 +225,41 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateDevice(VkPhysicalDevice physicalDevi
     return result;
 }
 
+static void destroy(fmk_vk_device *device, const VkAllocationCallbacks *allocator)
+{
+    if (device->core) {
+        fmk_vk_forget_pools(device);
+        fmk_vk_forget_deferred(device);
+        fmk_vk_forget_segments(device);
+        fmk_vk_markers_finish(device);
+        fmk_vk_checks_finish(device);
+    }
+    fmk_vk_unregister(fmk_vk_dispatch_key(device->handle));
+    device->next.DestroyDevice(device->handle, allocator);
+    free_device(device);
+}
+
+static void end_stuck_device(fmk_vk_device *device, bool can_destroy)
+{
+    fmk_vk_instance *instance = device->instance;
+    fmk_os_lock(&instance->stuck_lock);
+    if (can_destroy && !instance->is_abandoned) {
+        destroy(device, NULL);
+    }
+    instance->stuck_devices--;
+    fmk_os_unlock(&instance->stuck_lock);
+}
+
+static void destroy_later(void *device)
+{
+    end_stuck_device(device, true);
+}
+
+static void let_go(void *device)
+{
+    end_stuck_device(device, false);
+}
+
 VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDevice(VkDevice device,
                                                 const VkAllocationCallbacks *pAllocator)
 {
@@ -235,23 +271,20 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDevice(VkDevice device,
         state->next.DestroyDevice(device, pAllocator);
         return;
     }
-    if (state->core) {
-        if (state->core->checks) {
-            fmk_device_poll_checks(state->core);
-        }
-        /* A thread of ours is stuck in the driver, and would not survive the device's end. */
-        if (!fmk_device_stop(state->core)) {
-            return;
-        }
-        fmk_vk_forget_pools(state);
-        fmk_vk_forget_deferred(state);
-        fmk_vk_forget_segments(state);
-        fmk_vk_markers_finish(state);
-        fmk_vk_checks_finish(state);
+    if (state->core && state->core->checks) {
+        fmk_device_poll_checks(state->core);
     }
-    fmk_vk_unregister(fmk_vk_dispatch_key(device));
-    state->next.DestroyDevice(device, pAllocator);
-    free_device(state);
+    if (!state->core || fmk_device_stop(state->core)) {
+        destroy(state, pAllocator);
+        return;
+    }
+    /* A thread of ours is stuck in the driver, and would not survive the device's end. Once this
+     * returns, a layer's loader has forgotten the device, and an allocator may be gone. */
+    fmk_vk_instance *instance = state->instance;
+    fmk_os_lock(&instance->stuck_lock);
+    instance->stuck_devices++;
+    fmk_os_unlock(&instance->stuck_lock);
+    fmk_device_finish_later(state->core, instance->is_layer || pAllocator ? let_go : destroy_later);
 }
 
 /* ---- Queues ---- */

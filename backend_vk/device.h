@@ -173,5 +173,6 @@ void fmk_vk_release_addresses(fmk_vk_device *device, fmk_object_kind kind, uint6
 /* ---- sync_objects.c ---- */
 
 void fmk_vk_poll_waits(fmk_device *core);
+void fmk_vk_poll_counter(fmk_device *core, uint64_t semaphore);
 
 #endif

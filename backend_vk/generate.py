@@ -42,6 +42,7 @@ BY_HAND = """
     CmdEndRenderPass2 CmdBeginRendering CmdEndRendering CmdEndRendering2KHR DestroyRenderPass
     CmdBeginVideoCodingKHR CmdEndVideoCodingKHR
     QueueSubmit QueueSubmit2 QueueBindSparse QueuePresentKHR
+    AcquireNextImageKHR AcquireNextImage2KHR
     CreateSemaphore DestroySemaphore SignalSemaphore CreateEvent DestroyEvent SetEvent ResetEvent
     CmdSetEvent CmdSetEvent2 CmdResetEvent CmdResetEvent2 CmdWaitEvents CmdWaitEvents2
 """.split()

@@ -178,6 +178,16 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateInstance(const VkInstanceCreateInfo 
     return result;
 }
 
+/* A thread of ours that is stuck in the driver would not survive the instance's end. */
+static bool must_outlive_a_query(fmk_vk_instance *state)
+{
+    fmk_os_lock(&state->stuck_lock);
+    const bool must = state->stuck_devices > 0;
+    state->is_abandoned = must;
+    fmk_os_unlock(&state->stuck_lock);
+    return must;
+}
+
 VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyInstance(VkInstance instance,
                                                   const VkAllocationCallbacks *pAllocator)
 {
@@ -185,6 +195,9 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyInstance(VkInstance instance,
         fmk_vk_instance *state = fmk_vk_instance_of(instance);
         if (!state->is_layer) {
             fmk_vk_dismiss_strangers(state);
+        }
+        if (must_outlive_a_query(state)) {
+            return;
         }
         fmk_vk_stop_listening(state);
         fmk_vk_unregister(fmk_vk_dispatch_key(instance));

@@ -32,6 +32,11 @@ typedef struct fmk_vk_instance {
     _Atomic bool stands_aside;
     struct fmk_vk_instance *next_intercepted; /* see strangers.c, also for the next */
     bool serves_strangers;
+    /* Devices that wait for a stuck fault query to be destroyed, and whether the application has
+     * destroyed the instance meanwhile. */
+    fmk_os_mutex stuck_lock;
+    uint32_t stuck_devices;
+    bool is_abandoned;
     fmk_vk_context context;
     fmk_buffer layer_settings;
 

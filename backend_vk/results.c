@@ -12,6 +12,7 @@ static void report_loss(fmk_vk_device *device, VkResult result, const char *call
         .result_code = (uint32_t)result,
         .result = is_certain ? "VK_ERROR_DEVICE_LOST" : "VK_ERROR_UNKNOWN",
         .noticed_by = call,
+        .is_doubtful = !is_certain,
         /* The fault queries are valid only on a lost device. */
         .can_query = is_certain && fmk_vk_can_query_fault(device),
     };

@@ -66,6 +66,39 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_SignalSemaphore(VkDevice device,
                         "vkSignalSemaphore");
 }
 
+/* A driver that runs on the CPU has the image ready when it hands it out. */
+static VkResult note_acquire(fmk_vk_device *device, VkResult result, VkSemaphore semaphore,
+                             const char *call)
+{
+    const bool signals = (result == VK_SUCCESS || result == VK_SUBOPTIMAL_KHR) && semaphore &&
+                         device->gpu.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
+    fmk_object_state *state =
+        signals ? open_object(device, FMK_OBJECT_SEMAPHORE, FMK_VK_HANDLE(semaphore)) : NULL;
+    if (state) {
+        state->flags |= FMK_OBJECT_ACQUIRES;
+        fmk_object_close(fmk_device_objects(device->core));
+    }
+    return fmk_vk_check(device, result, call);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_AcquireNextImageKHR(VkDevice device, VkSwapchainKHR swapchain,
+                                                          uint64_t timeout, VkSemaphore semaphore,
+                                                          VkFence fence, uint32_t *pImageIndex)
+{
+    fmk_vk_device *owner = fmk_vk_device_of(device);
+    const VkResult result =
+        owner->next.AcquireNextImageKHR(device, swapchain, timeout, semaphore, fence, pImageIndex);
+    return note_acquire(owner, result, semaphore, "vkAcquireNextImageKHR");
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_AcquireNextImage2KHR(
+    VkDevice device, const VkAcquireNextImageInfoKHR *pAcquireInfo, uint32_t *pImageIndex)
+{
+    fmk_vk_device *owner = fmk_vk_device_of(device);
+    const VkResult result = owner->next.AcquireNextImage2KHR(device, pAcquireInfo, pImageIndex);
+    return note_acquire(owner, result, pAcquireInfo->semaphore, "vkAcquireNextImage2KHR");
+}
+
 /* ---- Events ---- */
 
 VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateEvent(VkDevice device,
@@ -223,6 +256,22 @@ static void poll_object(fmk_vk_device *device, const fmk_object_state *object)
         state->flags |= known ? FMK_OBJECT_POLLED : 0;
         fmk_object_close(fmk_device_objects(device->core));
     }
+}
+
+void fmk_vk_poll_counter(fmk_device *core, uint64_t semaphore)
+{
+    fmk_vk_device *device = core->user;
+    fmk_os_lock(&device->sync_lock);
+    const fmk_object_state *state = open_object(device, FMK_OBJECT_SEMAPHORE, semaphore);
+    if (state) {
+        const fmk_object_state object = *state;
+        fmk_object_close(fmk_device_objects(core));
+        uint64_t value;
+        if (read_value(device, &object, &value)) {
+            fmk_device_note_signal(core, semaphore, value);
+        }
+    }
+    fmk_os_unlock(&device->sync_lock);
 }
 
 void fmk_vk_poll_waits(fmk_device *core)

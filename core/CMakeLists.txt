@@ -100,6 +100,7 @@ add_library(fmk_core STATIC
     runtime/context.c
     runtime/devices.c
     runtime/dump_files.c
+    runtime/fault_query.c
     runtime/focus.c
     runtime/focus_plan.c
     runtime/incidents.c

@@ -920,6 +920,15 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_QueueBindSparse(VkQueue queue, uint32_t bi
 VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_QueuePresentKHR(VkQueue queue,
                                                       const VkPresentInfoKHR *pPresentInfo);
 #endif
+#ifdef VK_KHR_swapchain
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_AcquireNextImageKHR(VkDevice device, VkSwapchainKHR swapchain,
+                                                          uint64_t timeout, VkSemaphore semaphore,
+                                                          VkFence fence, uint32_t *pImageIndex);
+#endif
+#ifdef VK_KHR_swapchain
+VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_AcquireNextImage2KHR(
+    VkDevice device, const VkAcquireNextImageInfoKHR *pAcquireInfo, uint32_t *pImageIndex);
+#endif
 VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateSemaphore(VkDevice device,
                                                       const VkSemaphoreCreateInfo *pCreateInfo,
                                                       const VkAllocationCallbacks *pAllocator,

@@ -826,19 +826,6 @@ fmk_vk_CreateSwapchainKHR(VkDevice device, const VkSwapchainCreateInfoKHR *pCrea
 }
 #endif
 
-#ifdef VK_KHR_swapchain
-static VKAPI_ATTR VkResult VKAPI_CALL
-fmk_vk_AcquireNextImageKHR(VkDevice device, VkSwapchainKHR swapchain, uint64_t timeout,
-                           VkSemaphore semaphore, VkFence fence, uint32_t *pImageIndex)
-{
-    fmk_vk_device *owner = fmk_vk_device_of(device);
-    return fmk_vk_check(
-        owner,
-        owner->next.AcquireNextImageKHR(device, swapchain, timeout, semaphore, fence, pImageIndex),
-        "vkAcquireNextImageKHR");
-}
-#endif
-
 #ifdef VK_NV_device_generated_commands
 static VKAPI_ATTR void VKAPI_CALL
 fmk_vk_CmdExecuteGeneratedCommandsNV(VkCommandBuffer commandBuffer, VkBool32 isPreprocessed,
@@ -926,16 +913,6 @@ fmk_vk_GetSwapchainCounterEXT(VkDevice device, VkSwapchainKHR swapchain,
     return fmk_vk_check(
         owner, owner->next.GetSwapchainCounterEXT(device, swapchain, counter, pCounterValue),
         "vkGetSwapchainCounterEXT");
-}
-#endif
-
-#ifdef VK_KHR_swapchain
-static VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_AcquireNextImage2KHR(
-    VkDevice device, const VkAcquireNextImageInfoKHR *pAcquireInfo, uint32_t *pImageIndex)
-{
-    fmk_vk_device *owner = fmk_vk_device_of(device);
-    return fmk_vk_check(owner, owner->next.AcquireNextImage2KHR(device, pAcquireInfo, pImageIndex),
-                        "vkAcquireNextImage2KHR");
 }
 #endif
 

@@ -295,6 +295,7 @@ enum {
     FMK_OBJECT_EXTERNAL = 1 << 1,    /* it can change unseen, so only a poll tells its value */
     FMK_OBJECT_POLLED = 1 << 2,      /* the driver gave its value during the stall */
     FMK_OBJECT_ADDRESSABLE = 1 << 3, /* a buffer whose device address may be asked for */
+    FMK_OBJECT_ACQUIRES = 1 << 4,    /* a semaphore that a swapchain was asked to signal */
     FMK_OBJECT_CUT = 1 << 8,         /* a pipeline with more shaders than its data has room for */
 };
 

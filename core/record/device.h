@@ -84,6 +84,8 @@ typedef struct fmk_backend {
     bool (*find_loss)(fmk_device *device, struct fmk_loss_sign *sign);
     /* In a stall: asks the driver where events and shared semaphores stand, for the wait graph. */
     void (*poll_waits)(fmk_device *device);
+    /* For a wait that no marker follows: asks the driver what value its semaphore has reached. */
+    void (*poll_counter)(fmk_device *device, uint64_t semaphore);
     /* After a loss, before the dump: turns what only the driver knows into landed words. */
     void (*read_checkpoints)(fmk_device *device);
     /* After the dump, on a thread of its own because it may block: writes findings, which end with

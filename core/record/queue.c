@@ -30,6 +30,13 @@ void fmk_queue_settle(fmk_queue *queue, const fmk_boxed_entry *boxed)
     }
 }
 
+void fmk_queue_reject(fmk_queue *queue, fmk_boxed_entry *boxed)
+{
+    fmk_queue_settle(queue, boxed);
+    boxed->end_word = 0;
+    boxed->entry.flags |= FMK_ENTRY_REJECTED;
+}
+
 static void forget_oldest(fmk_queue *queue)
 {
     const fmk_ref ref = fmk_link_get(&queue->boxed->oldest);
@@ -154,6 +161,40 @@ void fmk_device_retire(fmk_device *device)
     fmk_os_unlock(&device->lock);
 }
 
+fmk_work_since fmk_device_work_since(fmk_device *device, uint64_t serial)
+{
+    fmk_work_since furthest = FMK_WORK_NONE;
+    fmk_os_lock(&device->lock);
+    for (fmk_queue *queue = device->queues; queue; queue = queue->next) {
+        fmk_queue_retire(queue, true);
+        for (fmk_ref ref = fmk_link_get(&queue->boxed->oldest); ref;
+             ref = fmk_queue_next_entry(queue, ref)) {
+            const fmk_entry *entry = &fmk_queue_entry(queue, ref)->entry;
+            if (entry->serial > serial && runs_recording(entry) &&
+                !(entry->flags & FMK_ENTRY_NOTICED)) {
+                const bool finished = entry->flags & FMK_ENTRY_RETIRED;
+                furthest = FMK_MAX(furthest, finished ? FMK_WORK_FINISHED : FMK_WORK_ACCEPTED);
+            }
+        }
+    }
+    fmk_os_unlock(&device->lock);
+    return furthest;
+}
+
+void fmk_device_reject_noticed(fmk_device *device)
+{
+    fmk_os_lock(&device->lock);
+    for (fmk_queue *queue = device->queues; queue; queue = queue->next) {
+        for (fmk_ref ref = queue->first_pending; ref; ref = fmk_queue_next_entry(queue, ref)) {
+            fmk_boxed_entry *boxed = fmk_queue_entry(queue, ref);
+            if (boxed->entry.flags & FMK_ENTRY_NOTICED) {
+                fmk_queue_reject(queue, boxed);
+            }
+        }
+    }
+    fmk_os_unlock(&device->lock);
+}
+
 uint32_t fmk_queue_read_words(fmk_queue *queue, uint32_t last_submission)
 {
     uint32_t landed = 0;
@@ -177,6 +218,41 @@ const fmk_entry *fmk_queue_oldest_provable(const fmk_queue *queue)
         }
     }
     return NULL;
+}
+
+static bool is_short_of(fmk_device *device, const fmk_entry *wait)
+{
+    fmk_objects *objects = fmk_device_objects(device);
+    const fmk_object_state *state =
+        fmk_object_open(objects, fmk_device_key(device, FMK_OBJECT_SEMAPHORE, wait->semaphore));
+    if (!state) {
+        return false;
+    }
+    /* The handle may be a later semaphore's by now. */
+    const bool is_short = (state->flags & FMK_OBJECT_TIMELINE) && state->value < wait->value &&
+                          state->created_ns <= wait->time_ns;
+    fmk_object_close(objects);
+    return is_short;
+}
+
+const fmk_entry *fmk_queue_bare_wait(const fmk_queue *queue)
+{
+    const fmk_entry *found = NULL;
+    for (fmk_ref ref = queue->first_pending; ref; ref = fmk_queue_next_entry(queue, ref)) {
+        const fmk_boxed_entry *boxed = fmk_queue_entry(queue, ref);
+        const fmk_entry *entry = &boxed->entry;
+        if (entry->flags & (FMK_ENTRY_REJECTED | FMK_ENTRY_NOTICED)) {
+            continue;
+        }
+        if (boxed->end_word || entry->action_count) {
+            return NULL;
+        }
+        if (!found && entry->kind == FMK_ENTRY_WAIT && entry->stages &&
+            is_short_of(queue->device, entry)) {
+            found = entry;
+        }
+    }
+    return found;
 }
 
 /* A higher value would also do, but then an earlier signal may have done already. A binary

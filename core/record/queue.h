@@ -45,12 +45,25 @@ void fmk_queue_end_label(fmk_queue *queue);
  * finish: a copy of the progress words would otherwise show that work as still in flight. */
 void fmk_device_retire(fmk_device *device);
 
+typedef enum fmk_work_since {
+    FMK_WORK_NONE,
+    FMK_WORK_ACCEPTED,
+    FMK_WORK_FINISHED,
+} fmk_work_since;
+
+/* The furthest that any work got which was journalled after `serial`. */
+fmk_work_since fmk_device_work_since(fmk_device *device, uint64_t serial);
+/* For a device that may live on: takes the submits that failed as never made. */
+void fmk_device_reject_noticed(fmk_device *device);
+
 /* The rest need the device's lock. */
 
 /* Retires what has finished. A thorough look goes past a marker that is missing. */
 void fmk_queue_retire(fmk_queue *queue, bool thoroughly);
 /* Ends an entry's execution. */
 void fmk_queue_settle(fmk_queue *queue, const fmk_boxed_entry *boxed);
+/* Ends that of a pending entry which never ran. */
+void fmk_queue_reject(fmk_queue *queue, fmk_boxed_entry *boxed);
 /* Keeps the journal of a queue that has no markers from growing. */
 void fmk_queue_forget_unprovable(fmk_queue *queue);
 /* Reads the progress words of pending entries, up to the end of one submission or with UINT32_MAX
@@ -58,6 +71,9 @@ void fmk_queue_forget_unprovable(fmk_queue *queue);
 uint32_t fmk_queue_read_words(fmk_queue *queue, uint32_t last_submission);
 /* The oldest pending entry that ends in a marker, or null. */
 const fmk_entry *fmk_queue_oldest_provable(const fmk_queue *queue);
+/* For a queue whose pending entries hold no work, so that no marker shows where it stands: its
+ * first wait for a value that is not known to be reached, or null. */
+const fmk_entry *fmk_queue_bare_wait(const fmk_queue *queue);
 
 /* The other queue whose unfinished work the oldest provable entry waits for, or null. */
 const fmk_queue *fmk_queue_awaited(const fmk_queue *queue);

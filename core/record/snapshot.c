@@ -317,7 +317,9 @@ void fmk_snapshot(const fmk_box *box, const fmk_snapshot_request *request, fmk_d
 
 static bool queue_has_work(walk *self, const fmk_boxed_queue *queue)
 {
-    bool in_flight = false;
+    /* A wait that no work follows has no marker, and only the watchdog's count tells of it. */
+    bool in_flight = queue->state.still_ms &&
+                     queue->state.still_ms >= fmk_box_header_of(self->box)->run.stall_ms;
     for (const fmk_boxed_entry *boxed = follow(self, &queue->oldest); boxed;
          boxed = follow(self, &boxed->next)) {
         const fmk_recording *recording =

@@ -180,8 +180,7 @@ void fmk_submit_failed(fmk_submit *submit, uint16_t flag)
             continue;
         }
         if (flag == FMK_ENTRY_REJECTED) {
-            fmk_queue_settle(queue, boxed);
-            boxed->end_word = 0;
+            fmk_queue_reject(queue, boxed);
             if (!restored && boxed->entry.kind == FMK_ENTRY_EXECUTE) {
                 restore_scopes(submit, &boxed->entry);
                 restored = true;

@@ -258,6 +258,22 @@ static bool find_blockage(fmk_verdict *verdict)
     return false;
 }
 
+static bool find_doubtful_stall(fmk_verdict *verdict)
+{
+    for (uint32_t i = 0; i < FMK_LENGTH(verdict->lanes); i++) {
+        const fmk_lane *lane = &verdict->lanes.items[i];
+        if (lane->may_await_image) {
+            fmk_add_reason(
+                verdict,
+                "The %s made no progress for %.3g s. No marker tells whether it still "
+                "waited for a swapchain image or was stuck in its first possible commands.",
+                lane->name, seconds(lane->queue->state.still_ms));
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool find_hang(fmk_verdict *verdict)
 {
     if (is_stalled(verdict)) {
@@ -333,6 +349,9 @@ static fmk_cause weigh_causes(fmk_verdict *verdict)
     }
     if (find_blockage(verdict)) {
         return FMK_CAUSE_BLOCKED;
+    }
+    if (find_doubtful_stall(verdict)) {
+        return FMK_CAUSE_UNKNOWN;
     }
     if (find_hang(verdict)) {
         return FMK_CAUSE_HANG;

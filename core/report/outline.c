@@ -156,9 +156,15 @@ const char *fmk_outline_precision(const fmk_verdict *verdict)
     return device && device->precision < FMK_COUNT(names) ? names[device->precision] : NULL;
 }
 
+bool fmk_outline_is_only_a_stall(const fmk_verdict *verdict)
+{
+    const fmk_device_state *device = verdict->device;
+    return device && device->loss == FMK_LOSS_NONE && (device->flags & FMK_DEVICE_STALLED);
+}
+
 bool fmk_outline_is_only_a_request(const fmk_verdict *verdict)
 {
-    return verdict->cause == FMK_CAUSE_UNKNOWN &&
+    return verdict->cause == FMK_CAUSE_UNKNOWN && !fmk_outline_is_only_a_stall(verdict) &&
            verdict->incident->run.trigger == FMK_TRIGGER_REQUEST;
 }
 

@@ -47,6 +47,8 @@ const char *fmk_outline_api(const fmk_verdict *verdict);
 const char *fmk_outline_precision(const fmk_verdict *verdict);
 /* The application asked for the dump, and nothing in it shows a failure. */
 bool fmk_outline_is_only_a_request(const fmk_verdict *verdict);
+/* The device stood still, and was not lost. */
+bool fmk_outline_is_only_a_stall(const fmk_verdict *verdict);
 /* The GPU may have gone on after its progress was last seen, so no precision can place it. */
 bool fmk_outline_progress_is_stale(const fmk_verdict *verdict);
 /* It was read from a text log, which numbers no submissions and may lack the frame. */

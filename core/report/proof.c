@@ -222,6 +222,40 @@ static bool is_unsatisfied_wait(const fmk_step *step)
     return fmk_step_is_wait(step) && step->evidence == FMK_EVIDENCE_MISSING;
 }
 
+void fmk_weigh_image_wait(fmk_timeline *timeline, uint32_t index, fmk_step *wait)
+{
+    const fmk_verdict *verdict = timeline->verdict;
+    fmk_lane *lane = &verdict->lanes.items[index];
+    const fmk_track *track = &timeline->tracks[index];
+    if (!track->device || !(track->device->flags & FMK_DEVICE_STALLED) ||
+        lane->queue->state.still_ms < verdict->incident->run.stall_ms) {
+        return;
+    }
+    fmk_stages held = 0;
+    bool has_work = false;
+    for (const fmk_step *step = track->steps; step < track->steps + track->step_count; step++) {
+        if (step == wait) {
+            held = fmk_wait_stages(lane, wait);
+        } else if (step->kind == FMK_STEP_BARRIER) {
+            held |= fmk_barrier_holds(step, held);
+        } else if (step->kind == FMK_STEP_COMMAND) {
+            has_work |= verdict->commands.items[step->index].state != FMK_STATE_FINISHED;
+        } else if (step->kind == FMK_STEP_MARKER && step->evidence == FMK_EVIDENCE_MISSING) {
+            const bool is_held =
+                (held & FMK_STAGE_MARKER) || (held && marker_type(step) == FMK_RECORD_MARKER_DONE);
+            if (is_held && !has_work && !timeline->distrusted[device_of(lane)]) {
+                wait->evidence = FMK_EVIDENCE_MISSING;
+            } else if (is_held) {
+                /* A wait does not lose a device, and a hang does. */
+                lane->may_await_image = track->device->loss == FMK_LOSS_NONE;
+            }
+            if (is_held || marker_type(step) > FMK_RECORD_MARKER_START) {
+                return;
+            }
+        }
+    }
+}
+
 /* A queue is blocked if it has an unsatisfied wait, and no sign that it is stuck before that. */
 static bool is_blocked(const fmk_verdict *verdict, const fmk_track *track)
 {
@@ -259,7 +293,8 @@ static void prove_lane_queued(fmk_timeline *timeline, uint32_t index)
 
     lane->blocked = is_blocked(verdict, track);
     holding known = start_holding(timeline, index);
-    bool in_first_interval = !lane->blocked;
+    lane->may_await_image &= !lane->blocked;
+    bool in_first_interval = !lane->blocked && !lane->may_await_image;
     bool has_suspect = false;
     bool past_proof = false;
     for (uint32_t i = 0; i < track->step_count; i++) {

@@ -206,6 +206,18 @@ static uint64_t sign_waits(const fmk_verdict *verdict)
     return sum;
 }
 
+static uint64_t sign_image_waits(const fmk_verdict *verdict)
+{
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < FMK_LENGTH(verdict->lanes); i++) {
+        const fmk_lane *lane = &verdict->lanes.items[i];
+        if (lane->may_await_image) {
+            hash = mix_path(hash + 1, verdict, first_unfinished_scope(verdict, lane));
+        }
+    }
+    return hash;
+}
+
 void fmk_sign_verdict(fmk_verdict *verdict)
 {
     uint64_t hash = 0;
@@ -219,6 +231,8 @@ void fmk_sign_verdict(fmk_verdict *verdict)
         hash = fmk_label_of(resource->name).pattern;
     } else if (verdict->cause == FMK_CAUSE_BLOCKED) {
         hash = sign_waits(verdict);
+    } else {
+        hash = sign_image_waits(verdict);
     }
     /* A log often names no place, so the driver's own name for the error tells bugs apart. */
     const char *error = fmk_incident_fact(verdict->incident, FMK_NO_DEVICE, FMK_FACT_ERROR);

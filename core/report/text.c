@@ -194,7 +194,10 @@ static void put_wait(fmk_page *page, const fmk_wait *wait)
                         wait->reached);
     }
     if (wait->signal_lane == FMK_NONE) {
-        fmk_page_printf(page, ". Nothing that was submitted signals it.");
+        fmk_page_printf(page, ". %s.",
+                        wait->outcome == FMK_WAIT_SWAPCHAIN
+                            ? "The swapchain has not handed its image back"
+                            : "Nothing that was submitted signals it");
         return;
     }
     fmk_page_printf(page, ". The signal is on ");

@@ -20,6 +20,10 @@ static const char *cause_words(const fmk_verdict *verdict)
     if (causes[verdict->cause]) {
         return causes[verdict->cause];
     }
+    if (verdict->incident->run.trigger == FMK_TRIGGER_STALL ||
+        fmk_outline_is_only_a_stall(verdict)) {
+        return "GPU stall (cause unknown)";
+    }
     switch (verdict->incident->run.trigger) {
     case FMK_TRIGGER_REQUEST:
         return "Requested dump";
@@ -29,8 +33,6 @@ static const char *cause_words(const fmk_verdict *verdict)
         return verdict->device && verdict->device->loss == FMK_LOSS_DRIVER_ERROR
                    ? "Driver error (cause unknown)"
                    : "GPU failure (cause unknown)";
-    case FMK_TRIGGER_STALL:
-        return "GPU stall (cause unknown)";
     default:
         return "Unknown cause";
     }

@@ -78,6 +78,7 @@ typedef enum fmk_wait_outcome {
     FMK_WAIT_BEHIND_WORK, /* the signal is queued behind unfinished work */
     FMK_WAIT_CYCLE,       /* the signal is queued behind a wait that leads back here */
     FMK_WAIT_UNSIGNALLED, /* nothing that was submitted signals it */
+    FMK_WAIT_SWAPCHAIN,   /* the presentation engine has not handed the image back */
 } fmk_wait_outcome;
 
 /* An edge of the wait graph: the first wait of a queue that provably was not satisfied. */
@@ -106,6 +107,8 @@ typedef struct fmk_lane {
     uint32_t counts[FMK_STATE_COUNT];
     uint32_t wait; /* its edge in the wait graph, or FMK_NONE */
     bool blocked;  /* nothing before that wait can be running, so it has no suspects */
+    /* In a stall, the markers fit a wait for a swapchain image as well as they fit a hang. */
+    bool may_await_image;
     /* Witnesses put a bad access after the commands before the first, and before those from the
      * second on. The second is FMK_NONE if none saw it. */
     uint32_t access_after;

@@ -20,6 +20,7 @@ typedef struct sync_object {
     uint64_t
         reachable; /* the highest value that it can have; for an event, whether lists touch it */
     uint64_t signals;
+    uint64_t lowest_held; /* of the signals that are provably behind unfinished work, or zero */
     const sync_point *last_signal;
 } sync_object;
 
@@ -90,6 +91,10 @@ static void note_point(solver *self, sync_point *point)
         point->earlier_signal = state->last_signal;
         state->last_signal = point;
     }
+    if (step->kind == FMK_STEP_SIGNAL && step->evidence == FMK_EVIDENCE_MISSING &&
+        (!state->lowest_held || point->value < state->lowest_held)) {
+        state->lowest_held = point->value;
+    }
     /* A signal of only some stages can overtake a wait that holds others. */
     if (step->kind == FMK_STEP_SIGNAL && step->evidence != FMK_EVIDENCE_MISSING &&
         point->entry->stages != FMK_STAGES_ALL) {
@@ -114,11 +119,33 @@ static bool note_points(solver *self)
     return true;
 }
 
+static bool awaits_image(const solver *self, const sync_point *point)
+{
+    return point->step->kind == FMK_STEP_WAIT &&
+           (point->object->state.flags & FMK_OBJECT_ACQUIRES) &&
+           !state_of(self, point)->last_signal;
+}
+
+/* No journal holds a swapchain's signal, so only the markers of a stall can tell of it. */
+static void weigh_image_waits(const solver *self, uint32_t lane)
+{
+    for (uint32_t i = self->stops[lane]; i < self->ends[lane]; i++) {
+        const sync_point *point = &self->points.items[i];
+        if (awaits_image(self, point) && point->step->evidence != FMK_EVIDENCE_LANDED) {
+            fmk_weigh_image_wait(self->timeline, lane, point->step);
+            return;
+        }
+    }
+}
+
 static bool may_be_satisfied(const solver *self, const sync_point *wait)
 {
     const fmk_lane *lane = &self->verdict->lanes.items[wait->lane];
     const fmk_device_state *device = self->timeline->tracks[wait->lane].device;
     const fmk_object_state *object = &wait->object->state;
+    if (wait->step->evidence == FMK_EVIDENCE_MISSING) {
+        return false;
+    }
     if (wait->step->evidence == FMK_EVIDENCE_LANDED || !fmk_wait_stages(lane, wait->step) ||
         state_of(self, wait)->reachable >= wait->value) {
         return true;
@@ -128,7 +155,11 @@ static bool may_be_satisfied(const solver *self, const sync_point *wait)
     if (wait->step->kind == FMK_STEP_EVENT_WAIT) {
         return !polled || object->value || object->reset_ns >= wait->entry->time_ns;
     }
-    return (object->flags & FMK_OBJECT_EXTERNAL) && !polled;
+    /* A counter only rises, so nobody unseen may take it past a signal that is still to come. */
+    const uint64_t lowest_held = state_of(self, wait)->lowest_held;
+    const bool is_capped =
+        (object->flags & FMK_OBJECT_TIMELINE) && lowest_held && lowest_held <= wait->value;
+    return (object->flags & FMK_OBJECT_EXTERNAL) && !polled && !is_capped;
 }
 
 /* Returns whether the lane got further. */
@@ -190,7 +221,7 @@ static void add_edge(solver *self, const uint32_t *signals, uint32_t lane)
         .timeline = point->object->state.flags & FMK_OBJECT_TIMELINE,
         .value = point->value,
         .reached = state_of(self, point)->reachable,
-        .outcome = FMK_WAIT_UNSIGNALLED,
+        .outcome = awaits_image(self, point) ? FMK_WAIT_SWAPCHAIN : FMK_WAIT_UNSIGNALLED,
         .signal_lane = FMK_NONE,
     };
     if (signals[lane] != FMK_NONE) {
@@ -209,6 +240,9 @@ static void add_edge(solver *self, const uint32_t *signals, uint32_t lane)
 static void solve(solver *self, uint32_t *signals)
 {
     const uint32_t lane_count = FMK_LENGTH(self->verdict->lanes);
+    for (uint32_t lane = 0; lane < lane_count; lane++) {
+        weigh_image_waits(self, lane);
+    }
     for (bool moved = true; moved;) {
         moved = false;
         for (uint32_t lane = 0; lane < lane_count; lane++) {

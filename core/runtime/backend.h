@@ -12,8 +12,11 @@ fmk_device *fmk_device_open(const fmk_backend *backend, void *user);
 void fmk_device_ready(fmk_device *device);
 /* Call it before the driver's device is destroyed. From then on the core calls the backend no more,
  * and does not read the progress words. False if the fault query is still stuck in the driver: the
- * backend must then leak the device, and all that the query uses. */
+ * backend must then keep the device, and all that the query uses. */
 bool fmk_device_stop(fmk_device *device);
+/* After a false fmk_device_stop: has `finish` called with the device's `user` once the query has
+ * returned, on any thread. */
+void fmk_device_finish_later(fmk_device *device, void (*finish)(void *user));
 /* Call it when the lists are reset and the driver has let go of the box's memory. */
 void fmk_device_close(fmk_device *device);
 
@@ -39,11 +42,13 @@ typedef struct fmk_loss_sign {
     uint32_t result_code;
     const char *result;     /* its name */
     const char *noticed_by; /* the call that returned it */
+    bool is_doubtful;       /* drivers also give this code for a device that lives on */
     bool can_query;         /* the backend's query_fault has something to ask, and may */
 } fmk_loss_sign;
 
 /* Every sign of a loss comes here. The first writes the one dump; others wait for that, since their
- * thread may be about to end the process. */
+ * thread may be about to end the process. After a doubtful one recording goes on, and the device
+ * counts as lost until work that was submitted later has finished. */
 void fmk_device_lost(fmk_device *device, const fmk_loss_sign *sign);
 
 #endif

@@ -44,6 +44,7 @@ void fmk_device_ready(fmk_device *device)
     fmk_runtime *runtime = fmk_runtime_of(device);
     fmk_os_lock(&runtime->lock);
     runtime->slots[device->index].watched = !runtime->stopped;
+    runtime->slots[device->index].false_alarms = 0;
     fmk_os_unlock(&runtime->lock);
     /* The watchdog may be asleep for good, and this device can be lost without a submit. */
     if (device->backend->find_loss && runtime->recorder.watchdog_wake) {
@@ -58,7 +59,7 @@ bool fmk_device_stop(fmk_device *device)
     fmk_os_lock(&runtime->lock);
     fmk_announcement *announcement = slot->watched ? fmk_incident_conclude(device) : NULL;
     slot->watched = false;
-    const bool is_free = fmk_incident_reap_query(slot);
+    const bool is_free = fmk_query_reap(slot);
     fmk_os_unlock(&runtime->lock);
 
     /* Whatever is still journalled is no longer in flight, should the process die now. */

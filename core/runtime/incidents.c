@@ -11,18 +11,10 @@
 #include "core/runtime/context.h"
 #include "core/runtime/dump_files.h"
 
-/* How long the application's thread waits for a driver that is asked about the fault. */
+/* A driver that gives a doubtful code again and again is no longer listened to. */
 enum {
-    QUERY_TIMEOUT_MS = 3000
+    MAX_FALSE_ALARMS = 3
 };
-
-typedef struct fmk_fault_query {
-    fmk_device *device;
-    fmk_dump_writer findings;
-    fmk_os_identity identity;
-    fmk_os_event *answered;
-    fmk_os_thread *thread;
-} fmk_fault_query;
 
 static fmk_box_header *header_of(fmk_runtime *runtime)
 {
@@ -85,13 +77,53 @@ void fmk_incident_announce(fmk_announcement *announcement)
     }
 }
 
+/* ---- Doubtful losses ---- */
+
+static fmk_device_slot *slot_of(const fmk_device *device)
+{
+    return &fmk_runtime_of(device)->slots[device->index];
+}
+
+static fmk_work_since work_since_doubt(fmk_device *device)
+{
+    return fmk_device_work_since(device, slot_of(device)->doubted_serial);
+}
+
+static void forget_loss(fmk_device *device)
+{
+    fmk_device_set_fact(device, FMK_FACT_NOTICED_BY, NULL);
+    fmk_device_set_fact(device, FMK_FACT_RESULT, NULL);
+    fmk_os_lock(&device->lock);
+    device->boxed->state.loss = FMK_LOSS_NONE;
+    device->boxed->state.result_code = 0;
+    device->boxed->state.flags &= ~(uint32_t)FMK_DEVICE_STALLED;
+    device->boxed->dump.number = 0;
+    device->boxed->dumped = false;
+    fmk_os_unlock(&device->lock);
+    slot_of(device)->false_alarms++;
+    fmk_log(&fmk_runtime_of(device)->settings.logger, FMK_LOG_WARNING,
+            "device %u went on working, so its last dump tells of an error and not of a loss",
+            device->index);
+}
+
+/* Takes a doubtful loss back, if the device has shown by now that it lives. */
+static bool is_lost(fmk_device *device)
+{
+    if (atomic_load(&device->frozen)) {
+        return true;
+    }
+    if (device->boxed->state.loss && work_since_doubt(device) == FMK_WORK_FINISHED) {
+        forget_loss(device);
+    }
+    return device->boxed->state.loss != FMK_LOSS_NONE;
+}
+
 /* ---- Bad accesses ---- */
 
 static fmk_announcement *report_bad_access(fmk_device *device)
 {
     fmk_runtime *runtime = fmk_runtime_of(device);
-    if (atomic_load(&device->frozen) ||
-        !fmk_checks_have_news(&runtime->recorder.box, device->boxed)) {
+    if (is_lost(device) || !fmk_checks_have_news(&runtime->recorder.box, device->boxed)) {
         return NULL;
     }
     /* Should the process die halfway, its box makes the same dump again. A stall has its own. */
@@ -162,6 +194,9 @@ static void report_stall(fmk_device *device)
 
 void fmk_incident_set_stalled(fmk_device *device, bool stalled)
 {
+    if (is_lost(device)) {
+        return;
+    }
     if (stalled && !is_stalled(device)) {
         report_stall(device);
     } else if (!stalled && is_stalled(device)) {
@@ -189,7 +224,7 @@ fmk_announcement *fmk_incident_conclude(fmk_device *device)
             device->index, totals.actions, totals.lists, totals.submissions, totals.markers);
 
     /* At exit the driver may be gone, so its memory is read only if there is a need. */
-    if (atomic_load(&device->frozen) || !is_stalled(device)) {
+    if (is_lost(device) || !is_stalled(device)) {
         return report_bad_access(device);
     }
     update_stall(device);
@@ -201,77 +236,6 @@ fmk_announcement *fmk_incident_conclude(fmk_device *device)
 
 /* ---- Losses ---- */
 
-static void run_query(void *user)
-{
-    fmk_fault_query *query = user;
-    query->device->backend->query_fault(query->device, &query->findings);
-    fmk_os_event_raise(query->answered);
-}
-
-static void free_query(fmk_fault_query *query)
-{
-    if (query->thread) {
-        fmk_os_thread_join(query->thread);
-    }
-    if (query->answered) {
-        fmk_os_event_destroy(query->answered);
-    }
-    fmk_buffer_free(&query->findings.file);
-    free(query);
-}
-
-bool fmk_incident_reap_query(fmk_device_slot *slot)
-{
-    if (slot->stuck_query && fmk_os_event_wait(slot->stuck_query->answered, QUERY_TIMEOUT_MS)) {
-        free_query(slot->stuck_query);
-        slot->stuck_query = NULL;
-    }
-    return !slot->stuck_query;
-}
-
-static void append_findings(fmk_announcement *dump, fmk_dump_writer *findings)
-{
-    if (fmk_dump_finish(findings) && findings->file.size) {
-        if (dump->path.text[0]) {
-            fmk_os_append_file(dump->path.text, findings->file.bytes, findings->file.size);
-        }
-        fmk_buffer_append(&dump->bytes, findings->file.bytes, findings->file.size);
-    }
-}
-
-static void append_failure(fmk_announcement *dump, const char *why)
-{
-    fmk_dump_writer failure = {0};
-    fmk_dump_write_finding_text(&failure, (fmk_finding_row){.kind = FMK_FINDING_QUERY_FAILED}, why);
-    append_findings(dump, &failure);
-    fmk_buffer_free(&failure.file);
-}
-
-/* A driver can block here for good, so another thread asks, and the application's goes on. */
-static void ask_the_driver(fmk_device *device, fmk_announcement *dump)
-{
-    fmk_fault_query *query = calloc(1, sizeof *query);
-    if (!query) {
-        return;
-    }
-    query->device = device;
-    fmk_os_identify(&query->identity);
-    query->findings.hidden = &query->identity;
-    query->answered = fmk_os_event_create();
-    query->thread =
-        query->answered ? fmk_os_thread_start("faultmark query", run_query, query) : NULL;
-    if (!query->thread) {
-        append_failure(dump, "no thread could be started for it");
-    } else if (fmk_os_event_wait(query->answered, QUERY_TIMEOUT_MS)) {
-        append_findings(dump, &query->findings);
-    } else {
-        append_failure(dump, "the driver did not answer in time");
-        fmk_runtime_of(device)->slots[device->index].stuck_query = query;
-        return;
-    }
-    free_query(query);
-}
-
 static fmk_announcement *report_loss(fmk_device *device, const fmk_loss_sign *sign)
 {
     fmk_runtime *runtime = fmk_runtime_of(device);
@@ -281,7 +245,8 @@ static fmk_announcement *report_loss(fmk_device *device, const fmk_loss_sign *si
     fmk_device_set_fact(device, FMK_FACT_RESULT, sign->result);
 
     fmk_os_lock(&device->lock);
-    atomic_store(&device->frozen, true);
+    atomic_store(&device->frozen, !sign->is_doubtful);
+    slot_of(device)->doubted_serial = device->last_serial;
     device->boxed->state.result_code = sign->result_code;
     device->boxed->state.flags |= queries ? FMK_DEVICE_QUERY_PLANNED : 0u;
     device->boxed->state.loss = sign->loss;
@@ -294,12 +259,12 @@ static fmk_announcement *report_loss(fmk_device *device, const fmk_loss_sign *si
                                               &device->boxed->dump);
     device->boxed->dumped = dump && dump->path.text[0];
     if (dump && queries) {
-        ask_the_driver(device, dump);
+        fmk_query_ask(device, dump);
     }
     if (dump && device->has_aftermath) {
         fmk_dump_writer outcome = {0};
         fmk_aftermath_collect(runtime->aftermath, &outcome);
-        append_findings(dump, &outcome);
+        fmk_query_append(dump, &outcome);
         fmk_buffer_free(&outcome.file);
     }
     return dump;
@@ -308,17 +273,33 @@ static fmk_announcement *report_loss(fmk_device *device, const fmk_loss_sign *si
 fmk_announcement *fmk_incident_find_loss(fmk_device *device)
 {
     fmk_loss_sign sign;
-    const bool is_lost = device->backend->find_loss && device->backend->find_loss(device, &sign);
-    return is_lost ? report_loss(device, &sign) : NULL;
+    const bool is_found = device->backend->find_loss && device->backend->find_loss(device, &sign);
+    return is_found ? report_loss(device, &sign) : NULL;
+}
+
+static bool is_new_incident(fmk_device *device, const fmk_loss_sign *sign)
+{
+    if (!slot_of(device)->watched || atomic_load(&device->frozen)) {
+        return false;
+    }
+    /* A lost device takes no work, so this is a loss that came after the doubtful one. */
+    if (is_lost(device) && !sign->is_doubtful && work_since_doubt(device) == FMK_WORK_ACCEPTED) {
+        forget_loss(device);
+    }
+    return !is_lost(device) &&
+           (!sign->is_doubtful || slot_of(device)->false_alarms < MAX_FALSE_ALARMS);
 }
 
 void fmk_device_lost(fmk_device *device, const fmk_loss_sign *sign)
 {
     fmk_runtime *runtime = fmk_runtime_of(device);
     fmk_os_lock(&runtime->lock);
-    const bool is_first = runtime->slots[device->index].watched && !atomic_load(&device->frozen);
-    fmk_announcement *dump = is_first ? report_loss(device, sign) : NULL;
-    atomic_store(&device->frozen, true);
+    fmk_announcement *dump = is_new_incident(device, sign) ? report_loss(device, sign) : NULL;
+    if (!sign->is_doubtful) {
+        atomic_store(&device->frozen, true);
+    } else if (slot_of(device)->watched) {
+        fmk_device_reject_noticed(device);
+    }
     fmk_os_unlock(&runtime->lock);
     fmk_incident_announce(dump);
 }
@@ -332,7 +313,7 @@ static fmk_announcement *write_requested_dump(fmk_runtime *runtime, const char *
         fmk_device *device = runtime->slots[i].device;
         if (runtime->slots[i].watched) {
             devices |= 1u << i;
-            if (!atomic_load(&device->frozen)) {
+            if (!is_lost(device)) {
                 update_stall(device);
             }
         }

@@ -20,6 +20,8 @@ typedef struct fmk_device_slot {
     bool watched; /* between fmk_device_ready and fmk_device_stop */
     uint32_t spare_segment;
     struct fmk_fault_query *stuck_query;
+    uint64_t doubted_serial; /* the journals' last, when a doubtful loss was dumped */
+    uint32_t false_alarms;
 } fmk_device_slot;
 
 /* What is known of the folder that shaders are saved in. */
@@ -89,9 +91,15 @@ fmk_announcement *fmk_incident_find_loss(fmk_device *device);
 fmk_announcement *fmk_incident_find_bad_access(fmk_device *device);
 /* For a device that is going away: a stall that has not ended gets its final dump. Null if none. */
 fmk_announcement *fmk_incident_conclude(fmk_device *device);
-/* Waits briefly for a fault query that timed out. False if it is still running. */
-bool fmk_incident_reap_query(fmk_device_slot *slot);
 /* Announces and frees. Accepts null. */
 void fmk_incident_announce(fmk_announcement *announcement);
+
+/* ---- fault_query.c: these need the runtime's lock ---- */
+
+void fmk_query_ask(fmk_device *device, fmk_announcement *dump);
+/* Adds findings to a dump's file and to its bytes. */
+void fmk_query_append(fmk_announcement *dump, fmk_dump_writer *findings);
+/* Waits briefly for a query that timed out. False if it is still running. */
+bool fmk_query_reap(fmk_device_slot *slot);
 
 #endif

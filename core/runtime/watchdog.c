@@ -1,4 +1,4 @@
-/* Notices submitted work that has stopped moving. It only ever reads markers and writes a dump. */
+/* Notices submitted work that has stopped moving. It only ever reads, and writes a dump. */
 #include "core/runtime/runtime.h"
 
 #include "core/record/queue.h"
@@ -20,6 +20,7 @@ static void look_at_queue(fmk_queue *queue, uint32_t elapsed_ms)
     fmk_queue_watch *watch = &queue->watch;
     fmk_queue_retire(queue, true);
     const fmk_entry *oldest = fmk_queue_oldest_provable(queue);
+    oldest = oldest ? oldest : fmk_queue_bare_wait(queue);
     if (!oldest || oldest->submission != watch->submission) {
         /* Work that does not outlast one period is never read, which keeps a look cheap. */
         *watch = (fmk_queue_watch){oldest ? oldest->submission : 0, FMK_NOT_COUNTED,
@@ -87,7 +88,7 @@ static bool has_work(fmk_runtime *runtime)
             busy |= device->watched_submissions != device->totals.submissions;
             device->watched_submissions = device->totals.submissions;
             for (const fmk_queue *queue = device->queues; queue; queue = queue->next) {
-                busy |= queue->provable_count > 0;
+                busy |= queue->provable_count > 0 || queue->watch.submission;
             }
             fmk_os_unlock(&device->lock);
         }
@@ -130,6 +131,23 @@ static void look_for_failure(fmk_runtime *runtime, fmk_device *device)
     }
 }
 
+/* Only the driver knows what a queue has signalled. It is asked about the waits that outlast a
+ * look. A backend that can be asked keeps its queues for as long as their device. */
+static void poll_bare_waits(fmk_device *device)
+{
+    fmk_os_lock(&device->lock);
+    for (const fmk_queue *queue = device->queues; queue; queue = queue->next) {
+        const fmk_entry *wait = queue->watch.submission ? fmk_queue_bare_wait(queue) : NULL;
+        if (wait) {
+            const uint64_t semaphore = wait->semaphore;
+            fmk_os_unlock(&device->lock);
+            device->backend->poll_counter(device, semaphore);
+            fmk_os_lock(&device->lock);
+        }
+    }
+    fmk_os_unlock(&device->lock);
+}
+
 static void look_at_all(fmk_runtime *runtime)
 {
     const uint32_t elapsed_ms = take_elapsed_ms(runtime);
@@ -139,6 +157,9 @@ static void look_at_all(fmk_runtime *runtime)
         }
         if (is_watched(&runtime->slots[i])) {
             fmk_device *device = runtime->slots[i].device;
+            if (device->backend->poll_counter) {
+                poll_bare_waits(device);
+            }
             fmk_incident_set_stalled(device, fmk_watchdog_look(device, elapsed_ms));
         }
     }

@@ -168,5 +168,8 @@ void busy_await(const busy_truth *truth, uint32_t submissions)
 
 void busy_lose(fmk_device *device)
 {
-    fmk_device_lost(device, &(fmk_loss_sign){FMK_LOSS_UNEXPLAINED, 0, "LOST", "Wait", true});
+    fmk_device_lost(device, &(fmk_loss_sign){.loss = FMK_LOSS_UNEXPLAINED,
+                                             .result = "LOST",
+                                             .noticed_by = "Wait",
+                                             .can_query = true});
 }

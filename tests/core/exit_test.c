@@ -45,7 +45,7 @@ static void exit_on_dump(void *user, const char *path, const char *summary)
 static bool find_loss(fmk_device *device, fmk_loss_sign *sign)
 {
     (void)device;
-    *sign = (fmk_loss_sign){FMK_LOSS_HUNG, 0, "HUNG", "the watchdog", false};
+    *sign = (fmk_loss_sign){.loss = FMK_LOSS_HUNG, .result = "HUNG", .noticed_by = "the watchdog"};
     return truth.queues[0].submitted > 20 && truth.queues[1].submitted > 20 &&
            truth.queues[2].submitted > 20;
 }

@@ -114,7 +114,9 @@ static void lose_device(plain_device *gpu)
     fmk_begin(&list.core, "Guilty");
     plain_work(&list, 1);
     plain_submit(gpu, &list);
-    fmk_device_lost(gpu->core, &(fmk_loss_sign){FMK_LOSS_UNEXPLAINED, 0, "LOST", "Wait", false});
+    fmk_device_lost(
+        gpu->core,
+        &(fmk_loss_sign){.loss = FMK_LOSS_UNEXPLAINED, .result = "LOST", .noticed_by = "Wait"});
     plain_free(&list);
 }
 

@@ -5,6 +5,7 @@ if(NOT WIN32)
     fmk_target(fmk_d3d12_engine)
     target_link_libraries(fmk_d3d12_engine PUBLIC fmk_d3d12_mock fmk_cmocka)
     fmk_add_test(d3d12_markers_test SOURCES markers_test.c LIBRARIES fmk_d3d12_engine LABELS threads)
+    fmk_add_test(d3d12_waits_test SOURCES waits_test.c LIBRARIES fmk_d3d12_engine LABELS threads)
     fmk_add_test(d3d12_dred_test SOURCES dred_test.c LIBRARIES fmk_d3d12_engine fmk_header_libraries
                  LABELS threads)
     return()

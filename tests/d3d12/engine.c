@@ -53,13 +53,19 @@ void engine_start(void **state, engine_options options)
     engine.queue = engine_own(mock_create_queue(D3D12_COMMAND_LIST_TYPE_DIRECT));
 }
 
+void engine_release_owned(void)
+{
+    for (uint32_t i = FMK_LENGTH(engine.owned); i-- > 0;) {
+        fmk_com_release(engine.owned.items[i]);
+    }
+    engine.owned.buffer.size = 0;
+}
+
 void engine_stop(void)
 {
     fmk_report_close(engine.report);
     fmk_d3d12_detach(engine.gpu);
-    for (uint32_t i = FMK_LENGTH(engine.owned); i-- > 0;) {
-        fmk_com_release(engine.owned.items[i]);
-    }
+    engine_release_owned();
     fmk_shutdown();
     fmk_buffer_free(&engine.owned.buffer);
     fmk_os_event_destroy(engine.dumped);

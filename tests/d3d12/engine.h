@@ -40,6 +40,7 @@ int engine_teardown(void **state);
 
 /* Releases the object at the end. */
 void *engine_own(void *object);
+void engine_release_owned(void);
 
 typedef struct engine_list {
     ID3D12GraphicsCommandList *commands;

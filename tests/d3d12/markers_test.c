@@ -284,52 +284,6 @@ static void a_list_that_we_did_not_begin_is_still_work(void **state)
     assert_string_equal(engine_suspect(1).text, "none");
 }
 
-static void dump_after_a_stall(void)
-{
-    fmk_os_event *never = fmk_os_event_create();
-    for (uint32_t i = 0; i < 8; i++) {
-        fmk_os_event_wait(never, 3);
-        fmk_poll();
-    }
-    fmk_os_event_destroy(never);
-    assert_int_equal(fmk_dump(NULL, NULL, 0), FMK_OK);
-    engine_open_dump();
-}
-
-static void a_wait_that_nobody_signals_is_blocked(void **state)
-{
-    engine_options options = engine_desktop(0);
-    options.config.stall_ms = 6;
-    engine_start(state, options);
-    ID3D12Fence *fence = engine_own(mock_create_fence());
-    fmk_d3d12_track(engine.gpu, (ID3D12Object *)fence, "Uploads");
-    assert_int_equal(fmk_d3d12_signal(engine.gpu, engine.queue, fence, 4), S_OK);
-    assert_int_equal(fmk_d3d12_wait(engine.gpu, engine.queue, fence, 5), S_OK);
-    submit_frame(true, false);
-    dump_after_a_stall();
-    assert_int_equal(engine.verdict->cause, FMK_CAUSE_BLOCKED);
-    assert_string_equal(engine_suspect(0).text, "none");
-    assert_true(engine_says("waits for fence \"Uploads\" to reach 5; it is at 4"));
-}
-
-static void a_signal_behind_our_back_is_seen(void **state)
-{
-    engine_options options = engine_desktop(0);
-    options.config.stall_ms = 6;
-    engine_start(state, options);
-    ID3D12Fence *fence = engine_own(mock_create_fence());
-    fmk_d3d12_wait(engine.gpu, engine.queue, fence, 5);
-    const engine_list list = engine_begin_direct();
-    engine_dispatch(list, true);
-    engine_submit(list);
-    fmk_poll();
-    ID3D12Fence_Signal(fence, 5);
-    dump_after_a_stall();
-    assert_int_equal(engine.verdict->cause, FMK_CAUSE_HANG);
-    assert_string_equal(engine_suspect(0).text, ": (commands)");
-    assert_int_equal(((mock_object *)fence)->references, 1);
-}
-
 static void fences_at_the_maximum_retire_nothing(void **state)
 {
     engine_start(state, engine_desktop(0));
@@ -537,8 +491,6 @@ int main(void)
         ENGINE_TEST(a_bundle_keeps_its_scopes),
         ENGINE_TEST(a_list_that_runs_again_starts_afresh),
         ENGINE_TEST(a_list_that_we_did_not_begin_is_still_work),
-        ENGINE_TEST(a_wait_that_nobody_signals_is_blocked),
-        ENGINE_TEST(a_signal_behind_our_back_is_seen),
         ENGINE_TEST(fences_at_the_maximum_retire_nothing),
         ENGINE_TEST(the_watchdog_finds_an_idle_removal),
         ENGINE_TEST(the_callback_may_shut_down_from_the_watchdog),

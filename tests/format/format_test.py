@@ -55,6 +55,9 @@ class Fixtures(ToolTest):
         self.expect_fault_in_cull_tiles(report, "Dispatch", "use_after_free")
         self.assertIn('DRED finds the address in the recently freed resource "TileLists".',
                       report["reasons"])
+        # Its compute queue waits for a fence whose signal is behind the fault.
+        self.assertEqual([wait["outcome"] for wait in report["waits"]], ["behind_work"])
+        self.assertEqual({suspect["queue"] for suspect in report["suspects"]}, {0})
 
 
 class AnotherReader(ToolTest):

@@ -230,6 +230,7 @@ static void destroy_device(sim_device *device, const void *allocator)
         sim_require(device->gpu, list->device != device || list->state == SIM_LIST_FREED,
                     "vkDestroyDevice", "a command buffer is still alive");
     }
+    device->gpu->outcome.destroyed_device_count++;
     sim_unlock(device->gpu);
 }
 

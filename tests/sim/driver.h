@@ -311,6 +311,7 @@ struct sim_gpu {
     bool paused;
     sim_failure_kind armed;
     sim_outcome outcome;
+    VkResult refusal; /* of the next submission */
     sim_fault fault;
     uint32_t violation_count;
     char violations[2048];

@@ -183,7 +183,8 @@ static VkResult submit(sim_queue *queue, uint32_t count, const void *infos, sim_
 {
     sim_gpu *gpu = queue->device->gpu;
     sim_lock(gpu);
-    const VkResult result = sim_loss_result(queue->device);
+    const VkResult result = gpu->refusal ? gpu->refusal : sim_loss_result(queue->device);
+    gpu->refusal = VK_SUCCESS;
     gpu->outcome.submit_count++;
     for (uint32_t i = 0; result == VK_SUCCESS && i < count; i++) {
         if (*(const VkStructureType *)infos == VK_STRUCTURE_TYPE_SUBMIT_INFO_2) {
@@ -198,6 +199,25 @@ static VkResult submit(sim_queue *queue, uint32_t count, const void *infos, sim_
     }
     sim_wake_and_unlock(gpu);
     return result;
+}
+
+void sim_refuse_submit(sim_gpu *gpu, VkResult result)
+{
+    sim_lock(gpu);
+    gpu->refusal = result;
+    sim_unlock(gpu);
+}
+
+static VkResult acquire_image(sim_device *device, const void *swapchain, uint64_t timeout_ns,
+                              sim_sync *semaphore, const sim_sync *fence, uint32_t *index)
+{
+    (void)swapchain, (void)timeout_ns, (void)fence;
+    sim_lock(device->gpu);
+    semaphore->value = 0;
+    semaphore->signal = sim_await_value(device, semaphore, 1);
+    sim_unlock(device->gpu);
+    *index = 0;
+    return VK_SUCCESS;
 }
 
 /* What a wait is for: values of fences or semaphores, or else idle queues. */
@@ -384,6 +404,14 @@ static VkResult set_from_host(sim_device *device, sim_sync *sync, uint64_t value
     return VK_SUCCESS;
 }
 
+void sim_hand_back_image(VkDevice device, VkSemaphore semaphore)
+{
+    sim_device *self = (sim_device *)device;
+    sim_lock(self->gpu);
+    sim_set_value(self, (sim_sync *)semaphore, 1);
+    sim_wake_and_unlock(self->gpu);
+}
+
 static VkResult reset_fences(sim_device *device, uint32_t count, sim_sync *const *fences)
 {
     for (uint32_t i = 0; i < count; i++) {
@@ -408,24 +436,26 @@ static VkResult reset_event(sim_device *device, sim_sync *event)
     return set_from_host(device, event, 0);
 }
 
-const sim_entry sim_queue_entries[] = {SIM_ENTRY(vkQueueSubmit, submit, SIM_CORE),
-                                       SIM_ENTRY(vkQueueSubmit2, submit, SIM_CORE),
-                                       SIM_ENTRY(vkQueueSubmit2KHR, submit, SIM_EXT_SYNC2),
-                                       SIM_ENTRY(vkQueueWaitIdle, wait_queue_idle, SIM_CORE),
-                                       SIM_ENTRY(vkDeviceWaitIdle, wait_device_idle, SIM_CORE),
-                                       SIM_ENTRY(vkCreateFence, create_sync, SIM_CORE),
-                                       SIM_ENTRY(vkDestroyFence, destroy_sync, SIM_CORE),
-                                       SIM_ENTRY(vkResetFences, reset_fences, SIM_CORE),
-                                       SIM_ENTRY(vkGetFenceStatus, get_fence_status, SIM_CORE),
-                                       SIM_ENTRY(vkWaitForFences, wait_for_fences, SIM_CORE),
-                                       SIM_ENTRY(vkCreateSemaphore, create_sync, SIM_CORE),
-                                       SIM_ENTRY(vkDestroySemaphore, destroy_sync, SIM_CORE),
-                                       SIM_ENTRY(vkSignalSemaphore, signal_semaphore, SIM_CORE),
-                                       SIM_ENTRY(vkWaitSemaphores, wait_semaphores, SIM_CORE),
-                                       SIM_ENTRY(vkGetSemaphoreCounterValue, get_counter, SIM_CORE),
-                                       SIM_ENTRY(vkCreateEvent, create_sync, SIM_CORE),
-                                       SIM_ENTRY(vkDestroyEvent, destroy_sync, SIM_CORE),
-                                       SIM_ENTRY(vkSetEvent, set_event, SIM_CORE),
-                                       SIM_ENTRY(vkResetEvent, reset_event, SIM_CORE),
-                                       SIM_ENTRY(vkGetEventStatus, get_event_status, SIM_CORE),
-                                       {0}};
+const sim_entry sim_queue_entries[] = {
+    SIM_ENTRY(vkQueueSubmit, submit, SIM_CORE),
+    SIM_ENTRY(vkQueueSubmit2, submit, SIM_CORE),
+    SIM_ENTRY(vkQueueSubmit2KHR, submit, SIM_EXT_SYNC2),
+    SIM_ENTRY(vkAcquireNextImageKHR, acquire_image, SIM_EXT_SWAPCHAIN),
+    SIM_ENTRY(vkQueueWaitIdle, wait_queue_idle, SIM_CORE),
+    SIM_ENTRY(vkDeviceWaitIdle, wait_device_idle, SIM_CORE),
+    SIM_ENTRY(vkCreateFence, create_sync, SIM_CORE),
+    SIM_ENTRY(vkDestroyFence, destroy_sync, SIM_CORE),
+    SIM_ENTRY(vkResetFences, reset_fences, SIM_CORE),
+    SIM_ENTRY(vkGetFenceStatus, get_fence_status, SIM_CORE),
+    SIM_ENTRY(vkWaitForFences, wait_for_fences, SIM_CORE),
+    SIM_ENTRY(vkCreateSemaphore, create_sync, SIM_CORE),
+    SIM_ENTRY(vkDestroySemaphore, destroy_sync, SIM_CORE),
+    SIM_ENTRY(vkSignalSemaphore, signal_semaphore, SIM_CORE),
+    SIM_ENTRY(vkWaitSemaphores, wait_semaphores, SIM_CORE),
+    SIM_ENTRY(vkGetSemaphoreCounterValue, get_counter, SIM_CORE),
+    SIM_ENTRY(vkCreateEvent, create_sync, SIM_CORE),
+    SIM_ENTRY(vkDestroyEvent, destroy_sync, SIM_CORE),
+    SIM_ENTRY(vkSetEvent, set_event, SIM_CORE),
+    SIM_ENTRY(vkResetEvent, reset_event, SIM_CORE),
+    SIM_ENTRY(vkGetEventStatus, get_event_status, SIM_CORE),
+    {0}};

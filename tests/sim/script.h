@@ -40,7 +40,7 @@
     X(CmdEndDebugUtilsLabelEXT) X(SetDebugUtilsObjectNameEXT) \
     /* Null unless their extension is enabled. */ \
     X(CmdWriteBufferMarkerAMD) X(CmdSetCheckpointNV) X(GetQueueCheckpointDataNV) \
-    X(GetDeviceFaultInfoEXT) X(CreateSwapchainKHR)
+    X(GetDeviceFaultInfoEXT) X(CreateSwapchainKHR) X(AcquireNextImageKHR)
 /* clang-format on */
 
 typedef struct script_functions {
@@ -187,6 +187,7 @@ script *script_create(PFN_vkGetInstanceProcAddr get_proc_addr, const char *layer
 /* Waits for idle, and destroys all that was made, except a test's own buffers. */
 void script_destroy(script *app);
 script_device *script_add_device(script *app, const script_device_options *options);
+void script_remove_last_device(script *app);
 /* `index` is 0 or 1. A driver other than the simulated one has one queue stand for all. */
 script_queue *script_get_queue(script_device *device, sim_family family, uint32_t index);
 

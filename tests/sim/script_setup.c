@@ -411,6 +411,11 @@ static void destroy_device(script_device *device)
     free(device);
 }
 
+void script_remove_last_device(script *app)
+{
+    destroy_device(app->devices[--app->device_count]);
+}
+
 void script_destroy(script *app)
 {
     for (uint32_t i = 0; i < app->device_count; i++) {

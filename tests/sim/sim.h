@@ -83,6 +83,11 @@ void sim_release(sim_gpu *gpu);
 /* Loses the device now. Calls that create a swapchain notice it, as submissions and waits do. */
 void sim_lose_device(VkDevice device);
 
+/* The next submission fails with `result`, and nothing of it runs. */
+void sim_refuse_submit(sim_gpu *gpu, VkResult result);
+/* The presentation engine signals the semaphore of an acquire only when this is called. */
+void sim_hand_back_image(VkDevice device, VkSemaphore semaphore);
+
 /* While paused, waits and polls advance nothing, and a wait blocks in real time. One that blocks
  * for 20 s is a violation, and loses the device so that the test ends. */
 void sim_pause(sim_gpu *gpu, bool paused);
@@ -116,6 +121,7 @@ typedef struct sim_outcome {
     uint64_t barrier_count;
     uint64_t submit_count;
     uint64_t fault_query_count;
+    uint64_t destroyed_device_count;
 } sim_outcome;
 
 sim_outcome sim_get_outcome(sim_gpu *gpu);

@@ -9,6 +9,7 @@ fmk_add_test(verdict_property_test SOURCES verdict_property_test.c LIBRARIES fmk
              LABELS threads ARGS $<IF:$<STREQUAL:${FAULTMARK_SANITIZER},thread>,60,3000>)
 fmk_add_test(field_cases_test SOURCES field_cases_test.c LIBRARIES fmk_vk_harness LABELS threads)
 fmk_add_test(watchdog_test SOURCES watchdog_test.c LIBRARIES fmk_vk_harness LABELS threads)
+fmk_add_test(survival_test SOURCES survival_test.c LIBRARIES fmk_vk_harness LABELS threads)
 fmk_add_test(overlap_test SOURCES overlap_test.c LIBRARIES fmk_vk_harness)
 
 fmk_add_test(traffic_test SOURCES traffic_test.c LIBRARIES fmk_vk_harness)

@@ -98,6 +98,23 @@ static void a_box_on_a_disk_is_not_imported(void **folder)
     remove_dump_and_close(&run);
 }
 
+static void be_killed_at_a_wait(harness *run)
+{
+    const script_batch batch = {
+        .wait = {script_semaphore(run->device, VK_SEMAPHORE_TYPE_TIMELINE), 1, 0}};
+    script_submit(run->device->queues, &batch, 1, VK_NULL_HANDLE);
+    harness_watch(2 * HARNESS_STALL_MS);
+    raise(SIGKILL);
+}
+
+static void a_death_at_a_wait_with_no_work_behind_it_is_blocked(void **folder)
+{
+    harness run;
+    outlive(&run, *folder, false, be_killed_at_a_wait);
+    assert_int_equal(harness_verdict(&run)->cause, FMK_CAUSE_BLOCKED);
+    remove_dump_and_close(&run);
+}
+
 static void be_killed_in_a_stall(harness *run)
 {
     submit_work(run, SIM_HANG_FOREVER);
@@ -229,6 +246,7 @@ int main(void)
         TEST_IN_FOLDER(a_death_with_imported_words_names_the_command),
         TEST_IN_FOLDER(a_stale_copy_clears_nothing),
         TEST_IN_FOLDER(a_box_on_a_disk_is_not_imported),
+        TEST_IN_FOLDER(a_death_at_a_wait_with_no_work_behind_it_is_blocked),
         TEST_IN_FOLDER(a_stall_and_the_death_after_it_are_one_hang),
         TEST_IN_FOLDER(a_loss_and_the_death_after_it_are_one_dump),
         TEST_IN_FOLDER(clean_and_idle_ends_leave_nothing),

@@ -276,11 +276,129 @@ static void a_hang_is_seen_while_the_queue_that_it_waited_for_moves_on(void **fo
     harness_close(&run);
 }
 
+static void submit_bare(harness *run, sim_family family, script_batch batch)
+{
+    script_submit(script_get_queue(run->device, family, 0), &batch, 1, VK_NULL_HANDLE);
+}
+
+static void a_wait_with_no_work_behind_it_blocks(void **folder)
+{
+    harness run;
+    harness_open(&run, *folder, FMK_PRECISION_LIGHT, (sim_config){0});
+    VkSemaphore timeline = named_timeline(&run, "Uploads");
+    submit_bare(&run, SIM_GRAPHICS, (script_batch){.wait = {timeline, 1, 0}});
+
+    const fmk_verdict *verdict = provisional_verdict(&run);
+    assert_int_equal(verdict->cause, FMK_CAUSE_BLOCKED);
+    assert_int_equal(verdict->waits.items[0].outcome, FMK_WAIT_UNSIGNALLED);
+    assert_string_equal(verdict->waits.items[0].name, "Uploads");
+    submit_bare(&run, SIM_COMPUTE, (script_batch){.signals = {{timeline, 1, 0}}});
+    assert_withdrawn(&run);
+    harness_close(&run);
+}
+
+static void a_wait_with_no_work_behind_it_that_is_met_raises_no_alarm(void **folder)
+{
+    static const VkSemaphoreType types[] = {VK_SEMAPHORE_TYPE_BINARY, VK_SEMAPHORE_TYPE_TIMELINE};
+    for (size_t i = 0; i < FMK_COUNT(types); i++) {
+        harness run;
+        harness_open(&run, *folder, FMK_PRECISION_LIGHT, (sim_config){0});
+        const script_semaphore_use link = {script_semaphore(run.device, types[i]), 1, 0};
+        submit_waiting(&run, SIM_COMPUTE, (script_semaphore_use){0}, link);
+        submit_bare(&run, SIM_GRAPHICS, (script_batch){.wait = link});
+        sim_run(run.device->handle);
+        harness_watch(2 * HARNESS_STALL_MS);
+        assert_int_equal(harness_count_files(&run, ".fmk", NULL), 0);
+        harness_close(&run);
+    }
+}
+
+/* Opens a device with a swapchain, and returns the semaphore of an image that it still holds. */
+static VkSemaphore acquire_image(harness *run, const char *folder)
+{
+    harness_init(run, folder, (fmk_config){0});
+    harness_add_gpu(run, (sim_config){0});
+    run->device = script_add_device(
+        run->app, &(script_device_options){.extensions = {VK_KHR_SWAPCHAIN_EXTENSION_NAME}});
+    VkSemaphore image = script_semaphore(run->device, VK_SEMAPHORE_TYPE_BINARY);
+    uint32_t index;
+    run->device->vk.AcquireNextImageKHR(run->device->handle, VK_NULL_HANDLE, UINT64_MAX, image,
+                                        VK_NULL_HANDLE, &index);
+    return image;
+}
+
+static void a_queue_that_provably_waits_for_its_image_is_blocked(void **folder)
+{
+    harness run;
+    VkSemaphore image = acquire_image(&run, *folder);
+    submit_waiting(&run, SIM_GRAPHICS, (script_semaphore_use){image, 0, 0},
+                   (script_semaphore_use){0});
+
+    const fmk_verdict *verdict = provisional_verdict(&run);
+    assert_int_equal(verdict->cause, FMK_CAUSE_BLOCKED);
+    assert_int_equal(FMK_LENGTH(verdict->suspects), 0);
+    assert_int_equal(verdict->waits.items[0].outcome, FMK_WAIT_SWAPCHAIN);
+    sim_hand_back_image(run.device->handle, image);
+    assert_withdrawn(&run);
+    harness_close(&run);
+}
+
+/* Submits two passes behind the wait that most frames have. `hung_pass` can be past the last. */
+static uint32_t submit_frame(harness *run, VkSemaphore image, uint32_t hung_pass)
+{
+    script_list *list = script_open(run->device, SIM_GRAPHICS);
+    uint32_t culprit = 0;
+    for (uint32_t pass = 0; pass < 2; pass++) {
+        script_begin_pass(list, SCRIPT_FENCED_PASS, 0);
+        const uint32_t draw = script_draw(list);
+        script_end_pass(list);
+        culprit = pass == hung_pass ? draw : culprit;
+    }
+    sim_fail(run->gpu, SIM_HANG_FOREVER, culprit, 0);
+    const script_batch batch = {.lists = {list},
+                                .wait = {image, 0, STAGE(COLOR_ATTACHMENT_OUTPUT)}};
+    script_submit(list->pool->queue, &batch, 1, VK_NULL_HANDLE);
+    return culprit;
+}
+
+static void a_stall_that_may_be_a_wait_for_an_image_blames_nothing(void **folder)
+{
+    harness run;
+    VkSemaphore image = acquire_image(&run, *folder);
+    submit_frame(&run, image, 2);
+
+    const fmk_verdict *verdict = provisional_verdict(&run);
+    assert_int_equal(verdict->cause, FMK_CAUSE_UNKNOWN);
+    assert_int_equal(FMK_LENGTH(verdict->suspects), 0);
+    assert_contains(verdict->reasons.items[0], "swapchain image");
+    assert_contains(harness_text(&run), "GPU stall (cause unknown)");
+    sim_hand_back_image(run.device->handle, image);
+    assert_withdrawn(&run);
+    harness_close(&run);
+}
+
+/* In the second pass a marker shows that the image came. In the first, only the loss does. */
+static void a_hang_behind_an_image_is_a_hang(void **folder)
+{
+    for (uint32_t pass = 0; pass < 2; pass++) {
+        harness run;
+        VkSemaphore image = acquire_image(&run, *folder);
+        const uint32_t culprit = submit_frame(&run, image, pass);
+        sim_hand_back_image(run.device->handle, image);
+        assert_int_equal(provisional_verdict(&run)->cause,
+                         pass ? FMK_CAUSE_HANG : FMK_CAUSE_UNKNOWN);
+        sim_lose_device(run.device->handle);
+        script_wait_idle(run.device);
+        assert_int_equal(harness_verdict(&run)->cause, FMK_CAUSE_HANG);
+        assert_int_equal(harness_first_suspect(harness_verdict(&run)), culprit);
+        harness_close(&run);
+    }
+}
+
 /* Returns the dispatch behind the wait. */
 static uint32_t record_event_wait(script_list *list, VkEvent event)
 {
-    list->vk->CmdWaitEvents(list->handle, 1, &event, STAGE(HOST), STAGE(COMPUTE_SHADER), 0, NULL, 0,
-                            NULL, 0, NULL);
+    script_wait_event(list, event, STAGE(HOST), STAGE(COMPUTE_SHADER));
     return script_dispatch(list);
 }
 
@@ -333,6 +451,11 @@ int main(void)
         TEST_IN_FOLDER(a_queue_that_waits_for_a_hang_is_not_blamed),
         TEST_IN_FOLDER(a_long_wait_for_a_queue_that_moves_is_no_stall),
         TEST_IN_FOLDER(a_hang_is_seen_while_the_queue_that_it_waited_for_moves_on),
+        TEST_IN_FOLDER(a_wait_with_no_work_behind_it_blocks),
+        TEST_IN_FOLDER(a_wait_with_no_work_behind_it_that_is_met_raises_no_alarm),
+        TEST_IN_FOLDER(a_queue_that_provably_waits_for_its_image_is_blocked),
+        TEST_IN_FOLDER(a_stall_that_may_be_a_wait_for_an_image_blames_nothing),
+        TEST_IN_FOLDER(a_hang_behind_an_image_is_a_hang),
         TEST_IN_FOLDER(an_event_that_nobody_sets_blocks),
         TEST_IN_FOLDER(a_hang_behind_an_event_that_was_set_is_a_hang),
     };

@@ -97,6 +97,9 @@ static HRESULT availability(void)
 
 static HRESULT get_breadcrumbs(void *self, const void **head)
 {
+    if (mock.on_dred_query) {
+        mock.on_dred_query();
+    }
     if (FAILED(availability())) {
         return availability();
     }

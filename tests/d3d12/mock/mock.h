@@ -100,6 +100,7 @@ typedef struct mock_state {
     D3D12_DRED_PAGE_FAULT_OUTPUT2 fault;
     uint32_t device_state;
     FMK_ARRAY(void *) dred_memory;
+    void (*on_dred_query)(void); /* or null */
 } mock_state;
 
 extern mock_state mock;

@@ -35,6 +35,7 @@ json_t *json_wait(const fmk_verdict *verdict, const fmk_wait *from)
         [FMK_WAIT_BEHIND_WORK] = "behind_work",
         [FMK_WAIT_CYCLE] = "cycle",
         [FMK_WAIT_UNSIGNALLED] = "unsignalled",
+        [FMK_WAIT_SWAPCHAIN] = "swapchain",
     };
     json_t *value = json_object();
     json_object_set_new(value, "queue", json_integer(from->lane));

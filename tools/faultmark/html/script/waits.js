@@ -17,6 +17,7 @@ function waitedObject(wait, queueName) {
     cycle: `a cycle: ${signal}`,
     behind_work: signal,
     unsignalled: "nothing signals it",
+    swapchain: "the swapchain holds its image",
   };
   const name = `${wait.kind} ${wait.name ? `"${wait.name}"` : wait.handle}`;
   const value = "value" in wait ? ` at ${wait.reached}, needs ${wait.value}` : "";
