@@ -18,7 +18,7 @@ WARM_UP_FRAMES, COUNTED_FRAMES = 3, 2
 DRIVER_COUNTS = ("buffer_markers", "checkpoints", "fills", "submits")
 # The test of markers at start-up, or a lock to grow the box.
 NEXT_TO_NONE = 0.01
-# Lavapipe allocates for each command, and the heap's chance layout moves its count by 50.
+# Lavapipe allocates for each command, and the heap's chance layout moves its count by up to 80.
 STEADY_MALLOC = "glibc.malloc.tcache_count=65535"
 
 

@@ -174,12 +174,13 @@ const bench_workload *const bench_gpu_workloads[] = {
                             .run_length = COMMANDS / BENCH_PASSES},
     &(const bench_workload){"heavy-draws-40-passes", DRAWS, .steps = 2000,
                             .run_length = COMMANDS / BENCH_PASSES},
+    &bench_engine_frame,
+    /* These come last, since a device that has seen them spares markers for a while. */
     &(const bench_workload){"inference", DISPATCHES(4000), .groups = 64, .steps = 200,
                             .run_length = 1, .buffer_length = 16, .submit = bench_submit_each},
     &(const bench_workload){"small-buffers", DISPATCHES(10000), .groups = 64, .steps = 200,
                             .run_length = 5, .buffer_length = 5},
     &(const bench_workload){"million", DISPATCHES(1000000), .groups = 4, .steps = 20,
                             .run_length = 10, .on_request = true},
-    &bench_engine_frame,
     NULL,
 };

@@ -20,6 +20,7 @@ TIMED_ROWS = [
     ("ns per action, inference", "inference"),
     ("ns per buffer of 5 actions", "small-buffers"),
     ("ns per action, a million in one buffer", "million --frames 3 --warm-up 4"),
+    ("  the first time, while the box grows", "million --frames 1 --warm-up 0"),
     ("ns per pipeline", "pipelines --frames 5"),
     ("ns per buffer bound and freed, 2,000 live", "binds --count 2000"),
     ("  with 200,000 live", "binds --frames 3 --warm-up 1"),
@@ -115,12 +116,12 @@ def scaling(bench, table):
 
 
 def hitches(bench, table):
-    """The added time at a percentile is the difference of two runs' times at that percentile."""
+    """A frame's added time is its time less the median with no layer, so all noise counts as ours."""
     frames = SOAK_FRAMES // bench.options.scale
     case = Case(f"{ENGINE} --warm-up {SOAK_WARM_UP} --frames {frames}")
     plain, ours = (bench.figures(case, layer) for layer in (None, bench.layers[0]))
     median_us, tail_us = (
-        (ours[name] - plain[name]) * ours["units_per_frame"] / 1000
+        (ours[name] - plain["ns_per_unit"]) * ours["units_per_frame"] / 1000
         for name in ("ns_per_unit", "p999_ns_per_unit")
     )
     plain_growth, growth = (
