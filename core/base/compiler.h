@@ -17,15 +17,15 @@
 #endif
 
 /* Asks for a cache line that is about to be written. Any address will do, even a wrong one. */
-#if defined(_MSC_VER) && (defined(_M_X64) || defined(_M_IX86))
-#define FMK_PREFETCH(address) _m_prefetchw((const void *)(address))
-#elif defined(_MSC_VER)
-#define FMK_PREFETCH(address) __prefetch((const void *)(address))
-#elif defined(__x86_64__)
+#if defined(__x86_64__)
 /* Without -mprfchw the builtin asks only to read, which leaves the line shared with other cores. */
 #define FMK_PREFETCH(address) __asm__("prefetchw (%0)" : : "r"((uintptr_t)(address)))
-#else
+#elif defined(__GNUC__) || defined(__clang__)
 #define FMK_PREFETCH(address) __builtin_prefetch((const void *)(address), 1)
+#elif defined(_M_X64) || defined(_M_IX86)
+#define FMK_PREFETCH(address) _m_prefetchw((const void *)(address))
+#else
+#define FMK_PREFETCH(address) __prefetch((const void *)(address))
 #endif
 
 #if defined(__MINGW32__) && !defined(__clang__)

@@ -14,8 +14,8 @@ typedef enum fmk_traffic {
 
 enum {
     FMK_TRAFFIC_LISTS = 128,
-    /* At this rate, eight fills of 4 us in each list would take 4% of the GPU's time. */
-    FMK_TRAFFIC_DENSE_MS = 100,
+    /* At this rate, eight fills of 4 us in each list would take 16% of the GPU's time. */
+    FMK_TRAFFIC_DENSE_MS = 25,
     /* A sign of traffic counts for this many submissions. */
     FMK_TRAFFIC_MEMORY = 256,
 };

@@ -25,10 +25,10 @@ static void traffic_follows_the_rate_and_the_size_of_submissions(void **state)
     (void)state;
     fmk_traffic_meter meter = {0};
     uint64_t now_ns = SECOND_NS;
-    assert_int_equal(submit_evenly(&meter, &now_ns, SECOND_NS / 1000), FMK_TRAFFIC_LIGHT);
-    assert_int_equal(submit_evenly(&meter, &now_ns, SECOND_NS / 2000), FMK_TRAFFIC_DENSE);
+    assert_int_equal(submit_evenly(&meter, &now_ns, SECOND_NS / 5000), FMK_TRAFFIC_LIGHT);
+    assert_int_equal(submit_evenly(&meter, &now_ns, SECOND_NS / 6000), FMK_TRAFFIC_DENSE);
     assert_int_equal(fmk_traffic_count(&meter, CROWD, now_ns), FMK_TRAFFIC_CROWDED);
-    assert_int_equal(submit_evenly(&meter, &now_ns, SECOND_NS / 1000), FMK_TRAFFIC_LIGHT);
+    assert_int_equal(submit_evenly(&meter, &now_ns, SECOND_NS / 5000), FMK_TRAFFIC_LIGHT);
 }
 
 static uint64_t count_writes(const harness *run)
