@@ -57,19 +57,11 @@ void fmk_vk_load_dispatch(fmk_vk_device *device, PFN_vkGetDeviceProcAddr next)
 
 void fmk_vk_add_to_dispatch(fmk_vk_dispatch *table, const fmk_vk_instance *instance)
 {
-    /* An instance answers to every name, so only its version says which one a device will have.
-     * Going backward, a KHR alias comes before a vendor's. */
-    for (size_t i = fmk_vk_entry_count; i-- > 0;) {
+    for (size_t i = 0; i < fmk_vk_entry_count; i++) {
         const fmk_vk_entry *entry = &fmk_vk_entries[i];
-        const bool is_core = VK_API_VERSION_MINOR(instance->api_version) >= entry->core_minor;
-        if (entry->slot != FMK_VK_NO_SLOT && entry->is_alias != is_core &&
-            !is_loaded(table, entry)) {
+        if (entry->slot != FMK_VK_NO_SLOT && !entry->is_alias && !is_loaded(table, entry)) {
             store(table, entry, instance->get_proc_addr(instance->handle, entry->name));
         }
-    }
-    if (!table->GetDeviceProcAddr) {
-        table->GetDeviceProcAddr = (PFN_vkGetDeviceProcAddr)instance->get_proc_addr(
-            instance->handle, "vkGetDeviceProcAddr");
     }
 }
 
@@ -141,12 +133,29 @@ PFN_vkGetInstanceProcAddr fmk_vk_intercepted(void)
     return atomic_load(&intercepted);
 }
 
+static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL intercept_proc_addr(VkInstance instance,
+                                                                    const char *name)
+{
+    const PFN_vkVoidFunction function = fmk_vk_GetInstanceProcAddr(instance, name);
+    if (function == (PFN_vkVoidFunction)fmk_vk_GetInstanceProcAddr) {
+        return (PFN_vkVoidFunction)intercept_proc_addr;
+    }
+    if (function && instance && fmk_vk_instance_of(instance)) {
+        for (const fmk_vk_alias *alias = fmk_vk_aliases; alias->name; alias++) {
+            if (strcmp(name, alias->name) == 0) {
+                return alias->hook;
+            }
+        }
+    }
+    return function;
+}
+
 PFN_vkGetInstanceProcAddr fmk_vk_intercept(PFN_vkGetInstanceProcAddr next)
 {
-    if (next && next != fmk_vk_GetInstanceProcAddr) {
+    if (next && next != intercept_proc_addr) {
         atomic_store(&intercepted, next);
     }
-    return next ? fmk_vk_GetInstanceProcAddr : NULL;
+    return next ? intercept_proc_addr : NULL;
 }
 
 fmk_list *fmk_vk_list(VkCommandBuffer command_buffer)

@@ -16,7 +16,6 @@ typedef struct fmk_vk_entry {
     PFN_vkVoidFunction hook; /* null for a command that we only call */
     uint16_t slot;           /* its offset in fmk_vk_dispatch */
     bool is_alias;
-    uint8_t core_minor; /* of the Vulkan 1.x that has the command under its main name, or zero */
 } fmk_vk_entry;
 
 /* Sorted by name. */
@@ -32,7 +31,7 @@ PFN_vkGetInstanceProcAddr fmk_vk_intercepted(void);
 struct fmk_vk_device;
 struct fmk_vk_instance;
 void fmk_vk_load_dispatch(struct fmk_vk_device *device, PFN_vkGetDeviceProcAddr next);
-/* Fills the empty slots with an instance's functions, which serve any of its devices. */
+/* Fills the empty slots with an instance's functions, by their main names. */
 void fmk_vk_add_to_dispatch(fmk_vk_dispatch *table, const struct fmk_vk_instance *instance);
 
 #endif

@@ -318,12 +318,33 @@ def table_rows(dispatched, hooked):
     for command in dispatched + [c for c in hooked if not is_device_level(c)]:
         hook = f"(PFN_vkVoidFunction)fmk_vk_{command.name}" if command in hooked else "NULL"
         slot = f"SLOT({command.name})" if is_device_level(command) else "FMK_VK_NO_SLOT"
-        core_minor = command.guard[-1] if command.guard.startswith("VK_VERSION_") else 0
         for name in [f"vk{command.name}"] + command.aliases:
             is_alias = "true" if name in command.aliases else "false"
-            row = f'{{"{name}", {hook}, {slot}, {is_alias}, {core_minor}}},'
-            rows.append((name, guarded(command, row)))
+            rows.append((name, guarded(command, f'{{"{name}", {hook}, {slot}, {is_alias}}},')))
     return "\n".join(row for _, row in sorted(rows))
+
+
+def alias_hook(command, alias):
+    signature = command.signature.replace(f"fmk_vk_{command.name}(", f"{alias[2:]}_hook(")
+    target = (f'(PFN_vk{command.name})fmk_vk_alias_target({command.names[0]}, "{alias}", '
+              f"(PFN_vkVoidFunction)fmk_vk_{command.name})")
+    returns = "" if command.element.findtext("proto/type") == "void" else "return "
+    return f"static {signature} {{ {returns}({target})({', '.join(command.names)}); }}"
+
+
+def alias_source(hooked):
+    pairs = [(c, alias) for c in hooked if is_device_level(c) for alias in c.aliases]
+    bodies = "\n\n".join(guarded(c, alias_hook(c, alias)) for c, alias in pairs)
+    rows = "\n".join(guarded(c, f'{{"{alias}", (PFN_vkVoidFunction){alias[2:]}_hook}},')
+                     for c, alias in pairs)
+    return f"""
+{bodies}
+
+const fmk_vk_alias fmk_vk_aliases[] = {{
+{rows}
+{{NULL, NULL}},
+}};
+"""
 
 
 def unseen_rows(commands, hooks):
@@ -339,6 +360,7 @@ def hooks_source(commands, hooks, operations, rows):
     return f"""#include "backend_vk/commands.h"
 #include "backend_vk/entry.h"
 #include "backend_vk/splits.h"
+#include "backend_vk/strangers.h"
 
 const fmk_operation fmk_vk_operations[FMK_VK_OPERATION_COUNT] = {{
 {operation_rows}
@@ -418,7 +440,8 @@ def generate(registry):
     return {
         "dispatch.h": dispatch_header(commands, dispatched, operations),
         "sizes.h": sizes_header(registry),
-        "hooks.c": hooks_source(commands, hooks, operations, table_rows(dispatched, hooked)),
+        "hooks.c": hooks_source(commands, hooks, operations, table_rows(dispatched, hooked))
+        + alias_source(hooked),
     }
 
 

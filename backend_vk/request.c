@@ -71,9 +71,14 @@ static bool add_device_coherent_memory(fmk_vk_request *request)
  * too. A driver that runs on the CPU pins nothing. */
 static bool may_import_box(const fmk_vk_device *device)
 {
-    return device->gpu.import_alignment &&
-           (device->gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ||
-            fmk_os_can_pin(&device->core->recorder->box.file));
+    if (device->gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ||
+        fmk_os_can_pin(&device->core->recorder->box.file)) {
+        return true;
+    }
+    fmk_device_note(
+        device->core, FMK_LOG_INFO,
+        "The box is on a disk, where the GPU cannot write, so progress is copied into it.");
+    return false;
 }
 
 static void add_marker_needs(fmk_vk_request *request, fmk_vk_device *device)
@@ -90,7 +95,7 @@ static void add_marker_needs(fmk_vk_request *request, fmk_vk_device *device)
                                !fmk_vk_application_enables(request->original, checkpoints) &&
                                fmk_vk_request_extension(request, checkpoints);
     }
-    if (settings->words == FMK_WORDS_AUTO && may_import_box(device)) {
+    if (settings->words == FMK_WORDS_AUTO && gpu->import_alignment && may_import_box(device)) {
         enabled->import =
             (gpu->api_version >= VK_API_VERSION_1_1 ||
              fmk_vk_request_extension(request, VK_KHR_EXTERNAL_MEMORY_EXTENSION_NAME)) &&

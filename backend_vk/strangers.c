@@ -49,3 +49,19 @@ fmk_vk_device *fmk_vk_stranger(void)
     }
     return &stranger;
 }
+
+PFN_vkVoidFunction fmk_vk_alias_target(const void *handle, const char *alias,
+                                       PFN_vkVoidFunction shared_hook)
+{
+    if (!fmk_vk_is_stranger(fmk_vk_device_of(handle))) {
+        return shared_hook;
+    }
+    PFN_vkVoidFunction function = NULL;
+    fmk_os_lock(&lock);
+    for (const fmk_vk_instance *instance = instances; instance && !function;
+         instance = instance->next_intercepted) {
+        function = instance->get_proc_addr(instance->handle, alias);
+    }
+    fmk_os_unlock(&lock);
+    return function;
+}

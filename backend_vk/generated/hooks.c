@@ -2,6 +2,7 @@
 #include "backend_vk/commands.h"
 #include "backend_vk/entry.h"
 #include "backend_vk/splits.h"
+#include "backend_vk/strangers.h"
 
 const fmk_operation fmk_vk_operations[FMK_VK_OPERATION_COUNT] = {
     {"vkCmdDraw",
@@ -2170,970 +2171,1478 @@ const char *const fmk_vk_unseen_extensions[] = {
 const fmk_vk_entry fmk_vk_entries[] = {
 #ifdef VK_KHR_swapchain
     {"vkAcquireNextImage2KHR", (PFN_vkVoidFunction)fmk_vk_AcquireNextImage2KHR,
-     SLOT(AcquireNextImage2KHR), false, 0},
+     SLOT(AcquireNextImage2KHR), false},
 #endif
 #ifdef VK_KHR_swapchain
     {"vkAcquireNextImageKHR", (PFN_vkVoidFunction)fmk_vk_AcquireNextImageKHR,
-     SLOT(AcquireNextImageKHR), false, 0},
+     SLOT(AcquireNextImageKHR), false},
 #endif
     {"vkAllocateCommandBuffers", (PFN_vkVoidFunction)fmk_vk_AllocateCommandBuffers,
-     SLOT(AllocateCommandBuffers), false, 0},
+     SLOT(AllocateCommandBuffers), false},
     {"vkAllocateDescriptorSets", (PFN_vkVoidFunction)fmk_vk_AllocateDescriptorSets,
-     SLOT(AllocateDescriptorSets), false, 0},
-    {"vkAllocateMemory", (PFN_vkVoidFunction)fmk_vk_AllocateMemory, SLOT(AllocateMemory), false, 0},
+     SLOT(AllocateDescriptorSets), false},
+    {"vkAllocateMemory", (PFN_vkVoidFunction)fmk_vk_AllocateMemory, SLOT(AllocateMemory), false},
     {"vkBeginCommandBuffer", (PFN_vkVoidFunction)fmk_vk_BeginCommandBuffer,
-     SLOT(BeginCommandBuffer), false, 0},
+     SLOT(BeginCommandBuffer), false},
     {"vkBindBufferMemory", (PFN_vkVoidFunction)fmk_vk_BindBufferMemory, SLOT(BindBufferMemory),
-     false, 0},
+     false},
 #ifdef VK_VERSION_1_1
     {"vkBindBufferMemory2", (PFN_vkVoidFunction)fmk_vk_BindBufferMemory2, SLOT(BindBufferMemory2),
-     false, 1},
+     false},
 #endif
 #ifdef VK_VERSION_1_1
     {"vkBindBufferMemory2KHR", (PFN_vkVoidFunction)fmk_vk_BindBufferMemory2,
-     SLOT(BindBufferMemory2), true, 1},
+     SLOT(BindBufferMemory2), true},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdBeginConditionalRendering2EXT",
      (PFN_vkVoidFunction)fmk_vk_CmdBeginConditionalRendering2EXT,
-     SLOT(CmdBeginConditionalRendering2EXT), false, 0},
+     SLOT(CmdBeginConditionalRendering2EXT), false},
 #endif
 #ifdef VK_EXT_conditional_rendering
     {"vkCmdBeginConditionalRenderingEXT",
      (PFN_vkVoidFunction)fmk_vk_CmdBeginConditionalRenderingEXT,
-     SLOT(CmdBeginConditionalRenderingEXT), false, 0},
+     SLOT(CmdBeginConditionalRenderingEXT), false},
 #endif
 #ifdef VK_EXT_debug_utils
     {"vkCmdBeginDebugUtilsLabelEXT", (PFN_vkVoidFunction)fmk_vk_CmdBeginDebugUtilsLabelEXT,
-     SLOT(CmdBeginDebugUtilsLabelEXT), false, 0},
+     SLOT(CmdBeginDebugUtilsLabelEXT), false},
 #endif
 #ifdef VK_AMD_gpa_interface
     {"vkCmdBeginGpaSampleAMD", (PFN_vkVoidFunction)fmk_vk_CmdBeginGpaSampleAMD,
-     SLOT(CmdBeginGpaSampleAMD), false, 0},
+     SLOT(CmdBeginGpaSampleAMD), false},
 #endif
-    {"vkCmdBeginQuery", (PFN_vkVoidFunction)fmk_vk_CmdBeginQuery, SLOT(CmdBeginQuery), false, 0},
+    {"vkCmdBeginQuery", (PFN_vkVoidFunction)fmk_vk_CmdBeginQuery, SLOT(CmdBeginQuery), false},
 #ifdef VK_EXT_transform_feedback
     {"vkCmdBeginQueryIndexedEXT", (PFN_vkVoidFunction)fmk_vk_CmdBeginQueryIndexedEXT,
-     SLOT(CmdBeginQueryIndexedEXT), false, 0},
+     SLOT(CmdBeginQueryIndexedEXT), false},
 #endif
     {"vkCmdBeginRenderPass", (PFN_vkVoidFunction)fmk_vk_CmdBeginRenderPass,
-     SLOT(CmdBeginRenderPass), false, 0},
+     SLOT(CmdBeginRenderPass), false},
 #ifdef VK_VERSION_1_2
     {"vkCmdBeginRenderPass2", (PFN_vkVoidFunction)fmk_vk_CmdBeginRenderPass2,
-     SLOT(CmdBeginRenderPass2), false, 2},
+     SLOT(CmdBeginRenderPass2), false},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdBeginRenderPass2KHR", (PFN_vkVoidFunction)fmk_vk_CmdBeginRenderPass2,
-     SLOT(CmdBeginRenderPass2), true, 2},
+     SLOT(CmdBeginRenderPass2), true},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdBeginRendering", (PFN_vkVoidFunction)fmk_vk_CmdBeginRendering, SLOT(CmdBeginRendering),
-     false, 3},
+     false},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdBeginRenderingKHR", (PFN_vkVoidFunction)fmk_vk_CmdBeginRendering,
-     SLOT(CmdBeginRendering), true, 3},
+     SLOT(CmdBeginRendering), true},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdBeginTransformFeedback2EXT", (PFN_vkVoidFunction)fmk_vk_CmdBeginTransformFeedback2EXT,
-     SLOT(CmdBeginTransformFeedback2EXT), false, 0},
+     SLOT(CmdBeginTransformFeedback2EXT), false},
 #endif
 #ifdef VK_EXT_transform_feedback
     {"vkCmdBeginTransformFeedbackEXT", (PFN_vkVoidFunction)fmk_vk_CmdBeginTransformFeedbackEXT,
-     SLOT(CmdBeginTransformFeedbackEXT), false, 0},
+     SLOT(CmdBeginTransformFeedbackEXT), false},
 #endif
 #ifdef VK_KHR_video_queue
     {"vkCmdBeginVideoCodingKHR", (PFN_vkVoidFunction)fmk_vk_CmdBeginVideoCodingKHR,
-     SLOT(CmdBeginVideoCodingKHR), false, 0},
+     SLOT(CmdBeginVideoCodingKHR), false},
 #endif
     {"vkCmdBindDescriptorSets", (PFN_vkVoidFunction)fmk_vk_CmdBindDescriptorSets,
-     SLOT(CmdBindDescriptorSets), false, 0},
+     SLOT(CmdBindDescriptorSets), false},
 #ifdef VK_VERSION_1_4
     {"vkCmdBindDescriptorSets2", (PFN_vkVoidFunction)fmk_vk_CmdBindDescriptorSets2,
-     SLOT(CmdBindDescriptorSets2), false, 4},
+     SLOT(CmdBindDescriptorSets2), false},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdBindDescriptorSets2KHR", (PFN_vkVoidFunction)fmk_vk_CmdBindDescriptorSets2,
-     SLOT(CmdBindDescriptorSets2), true, 4},
+     SLOT(CmdBindDescriptorSets2), true},
 #endif
     {"vkCmdBindIndexBuffer", (PFN_vkVoidFunction)fmk_vk_CmdBindIndexBuffer,
-     SLOT(CmdBindIndexBuffer), false, 0},
+     SLOT(CmdBindIndexBuffer), false},
 #ifdef VK_VERSION_1_4
     {"vkCmdBindIndexBuffer2", (PFN_vkVoidFunction)fmk_vk_CmdBindIndexBuffer2,
-     SLOT(CmdBindIndexBuffer2), false, 4},
+     SLOT(CmdBindIndexBuffer2), false},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdBindIndexBuffer2KHR", (PFN_vkVoidFunction)fmk_vk_CmdBindIndexBuffer2,
-     SLOT(CmdBindIndexBuffer2), true, 4},
+     SLOT(CmdBindIndexBuffer2), true},
 #endif
-    {"vkCmdBindPipeline", (PFN_vkVoidFunction)fmk_vk_CmdBindPipeline, SLOT(CmdBindPipeline), false,
-     0},
+    {"vkCmdBindPipeline", (PFN_vkVoidFunction)fmk_vk_CmdBindPipeline, SLOT(CmdBindPipeline), false},
 #ifdef VK_EXT_shader_object
     {"vkCmdBindShadersEXT", (PFN_vkVoidFunction)fmk_vk_CmdBindShadersEXT, SLOT(CmdBindShadersEXT),
-     false, 0},
+     false},
 #endif
     {"vkCmdBindVertexBuffers", (PFN_vkVoidFunction)fmk_vk_CmdBindVertexBuffers,
-     SLOT(CmdBindVertexBuffers), false, 0},
+     SLOT(CmdBindVertexBuffers), false},
 #ifdef VK_VERSION_1_3
     {"vkCmdBindVertexBuffers2", (PFN_vkVoidFunction)fmk_vk_CmdBindVertexBuffers2,
-     SLOT(CmdBindVertexBuffers2), false, 3},
+     SLOT(CmdBindVertexBuffers2), false},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdBindVertexBuffers2EXT", (PFN_vkVoidFunction)fmk_vk_CmdBindVertexBuffers2,
-     SLOT(CmdBindVertexBuffers2), true, 3},
+     SLOT(CmdBindVertexBuffers2), true},
 #endif
-    {"vkCmdBlitImage", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage, SLOT(CmdBlitImage), false, 0},
+    {"vkCmdBlitImage", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage, SLOT(CmdBlitImage), false},
 #ifdef VK_VERSION_1_3
-    {"vkCmdBlitImage2", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage2, SLOT(CmdBlitImage2), false, 3},
+    {"vkCmdBlitImage2", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage2, SLOT(CmdBlitImage2), false},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkCmdBlitImage2KHR", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage2, SLOT(CmdBlitImage2), true, 3},
+    {"vkCmdBlitImage2KHR", (PFN_vkVoidFunction)fmk_vk_CmdBlitImage2, SLOT(CmdBlitImage2), true},
 #endif
 #ifdef VK_NV_ray_tracing
     {"vkCmdBuildAccelerationStructureNV",
      (PFN_vkVoidFunction)fmk_vk_CmdBuildAccelerationStructureNV,
-     SLOT(CmdBuildAccelerationStructureNV), false, 0},
+     SLOT(CmdBuildAccelerationStructureNV), false},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkCmdBuildAccelerationStructuresIndirectKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdBuildAccelerationStructuresIndirectKHR,
-     SLOT(CmdBuildAccelerationStructuresIndirectKHR), false, 0},
+     SLOT(CmdBuildAccelerationStructuresIndirectKHR), false},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkCmdBuildAccelerationStructuresKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdBuildAccelerationStructuresKHR,
-     SLOT(CmdBuildAccelerationStructuresKHR), false, 0},
+     SLOT(CmdBuildAccelerationStructuresKHR), false},
 #endif
 #ifdef VK_NV_cluster_acceleration_structure
     {"vkCmdBuildClusterAccelerationStructureIndirectNV",
      (PFN_vkVoidFunction)fmk_vk_CmdBuildClusterAccelerationStructureIndirectNV,
-     SLOT(CmdBuildClusterAccelerationStructureIndirectNV), false, 0},
+     SLOT(CmdBuildClusterAccelerationStructureIndirectNV), false},
 #endif
 #ifdef VK_EXT_opacity_micromap
     {"vkCmdBuildMicromapsEXT", (PFN_vkVoidFunction)fmk_vk_CmdBuildMicromapsEXT,
-     SLOT(CmdBuildMicromapsEXT), false, 0},
+     SLOT(CmdBuildMicromapsEXT), false},
 #endif
 #ifdef VK_NV_partitioned_acceleration_structure
     {"vkCmdBuildPartitionedAccelerationStructuresNV",
      (PFN_vkVoidFunction)fmk_vk_CmdBuildPartitionedAccelerationStructuresNV,
-     SLOT(CmdBuildPartitionedAccelerationStructuresNV), false, 0},
+     SLOT(CmdBuildPartitionedAccelerationStructuresNV), false},
 #endif
     {"vkCmdClearAttachments", (PFN_vkVoidFunction)fmk_vk_CmdClearAttachments,
-     SLOT(CmdClearAttachments), false, 0},
+     SLOT(CmdClearAttachments), false},
     {"vkCmdClearColorImage", (PFN_vkVoidFunction)fmk_vk_CmdClearColorImage,
-     SLOT(CmdClearColorImage), false, 0},
+     SLOT(CmdClearColorImage), false},
     {"vkCmdClearDepthStencilImage", (PFN_vkVoidFunction)fmk_vk_CmdClearDepthStencilImage,
-     SLOT(CmdClearDepthStencilImage), false, 0},
+     SLOT(CmdClearDepthStencilImage), false},
 #ifdef VK_NV_cooperative_vector
     {"vkCmdConvertCooperativeVectorMatrixNV",
      (PFN_vkVoidFunction)fmk_vk_CmdConvertCooperativeVectorMatrixNV,
-     SLOT(CmdConvertCooperativeVectorMatrixNV), false, 0},
+     SLOT(CmdConvertCooperativeVectorMatrixNV), false},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkCmdCopyAccelerationStructureKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdCopyAccelerationStructureKHR,
-     SLOT(CmdCopyAccelerationStructureKHR), false, 0},
+     SLOT(CmdCopyAccelerationStructureKHR), false},
 #endif
 #ifdef VK_NV_ray_tracing
     {"vkCmdCopyAccelerationStructureNV", (PFN_vkVoidFunction)fmk_vk_CmdCopyAccelerationStructureNV,
-     SLOT(CmdCopyAccelerationStructureNV), false, 0},
+     SLOT(CmdCopyAccelerationStructureNV), false},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkCmdCopyAccelerationStructureToMemoryKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdCopyAccelerationStructureToMemoryKHR,
-     SLOT(CmdCopyAccelerationStructureToMemoryKHR), false, 0},
+     SLOT(CmdCopyAccelerationStructureToMemoryKHR), false},
 #endif
-    {"vkCmdCopyBuffer", (PFN_vkVoidFunction)fmk_vk_CmdCopyBuffer, SLOT(CmdCopyBuffer), false, 0},
+    {"vkCmdCopyBuffer", (PFN_vkVoidFunction)fmk_vk_CmdCopyBuffer, SLOT(CmdCopyBuffer), false},
 #ifdef VK_VERSION_1_3
-    {"vkCmdCopyBuffer2", (PFN_vkVoidFunction)fmk_vk_CmdCopyBuffer2, SLOT(CmdCopyBuffer2), false, 3},
+    {"vkCmdCopyBuffer2", (PFN_vkVoidFunction)fmk_vk_CmdCopyBuffer2, SLOT(CmdCopyBuffer2), false},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkCmdCopyBuffer2KHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyBuffer2, SLOT(CmdCopyBuffer2), true,
-     3},
+    {"vkCmdCopyBuffer2KHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyBuffer2, SLOT(CmdCopyBuffer2), true},
 #endif
     {"vkCmdCopyBufferToImage", (PFN_vkVoidFunction)fmk_vk_CmdCopyBufferToImage,
-     SLOT(CmdCopyBufferToImage), false, 0},
+     SLOT(CmdCopyBufferToImage), false},
 #ifdef VK_VERSION_1_3
     {"vkCmdCopyBufferToImage2", (PFN_vkVoidFunction)fmk_vk_CmdCopyBufferToImage2,
-     SLOT(CmdCopyBufferToImage2), false, 3},
+     SLOT(CmdCopyBufferToImage2), false},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdCopyBufferToImage2KHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyBufferToImage2,
-     SLOT(CmdCopyBufferToImage2), true, 3},
+     SLOT(CmdCopyBufferToImage2), true},
 #endif
-    {"vkCmdCopyImage", (PFN_vkVoidFunction)fmk_vk_CmdCopyImage, SLOT(CmdCopyImage), false, 0},
+    {"vkCmdCopyImage", (PFN_vkVoidFunction)fmk_vk_CmdCopyImage, SLOT(CmdCopyImage), false},
 #ifdef VK_VERSION_1_3
-    {"vkCmdCopyImage2", (PFN_vkVoidFunction)fmk_vk_CmdCopyImage2, SLOT(CmdCopyImage2), false, 3},
+    {"vkCmdCopyImage2", (PFN_vkVoidFunction)fmk_vk_CmdCopyImage2, SLOT(CmdCopyImage2), false},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkCmdCopyImage2KHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyImage2, SLOT(CmdCopyImage2), true, 3},
+    {"vkCmdCopyImage2KHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyImage2, SLOT(CmdCopyImage2), true},
 #endif
     {"vkCmdCopyImageToBuffer", (PFN_vkVoidFunction)fmk_vk_CmdCopyImageToBuffer,
-     SLOT(CmdCopyImageToBuffer), false, 0},
+     SLOT(CmdCopyImageToBuffer), false},
 #ifdef VK_VERSION_1_3
     {"vkCmdCopyImageToBuffer2", (PFN_vkVoidFunction)fmk_vk_CmdCopyImageToBuffer2,
-     SLOT(CmdCopyImageToBuffer2), false, 3},
+     SLOT(CmdCopyImageToBuffer2), false},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdCopyImageToBuffer2KHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyImageToBuffer2,
-     SLOT(CmdCopyImageToBuffer2), true, 3},
+     SLOT(CmdCopyImageToBuffer2), true},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdCopyImageToMemoryKHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyImageToMemoryKHR,
-     SLOT(CmdCopyImageToMemoryKHR), false, 0},
+     SLOT(CmdCopyImageToMemoryKHR), false},
 #endif
 #ifdef VK_KHR_copy_memory_indirect
     {"vkCmdCopyMemoryIndirectKHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryIndirectKHR,
-     SLOT(CmdCopyMemoryIndirectKHR), false, 0},
+     SLOT(CmdCopyMemoryIndirectKHR), false},
 #endif
 #ifdef VK_NV_copy_memory_indirect
     {"vkCmdCopyMemoryIndirectNV", (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryIndirectNV,
-     SLOT(CmdCopyMemoryIndirectNV), false, 0},
+     SLOT(CmdCopyMemoryIndirectNV), false},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdCopyMemoryKHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryKHR, SLOT(CmdCopyMemoryKHR),
-     false, 0},
+     false},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkCmdCopyMemoryToAccelerationStructureKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryToAccelerationStructureKHR,
-     SLOT(CmdCopyMemoryToAccelerationStructureKHR), false, 0},
+     SLOT(CmdCopyMemoryToAccelerationStructureKHR), false},
 #endif
 #ifdef VK_KHR_copy_memory_indirect
     {"vkCmdCopyMemoryToImageIndirectKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryToImageIndirectKHR,
-     SLOT(CmdCopyMemoryToImageIndirectKHR), false, 0},
+     SLOT(CmdCopyMemoryToImageIndirectKHR), false},
 #endif
 #ifdef VK_NV_copy_memory_indirect
     {"vkCmdCopyMemoryToImageIndirectNV", (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryToImageIndirectNV,
-     SLOT(CmdCopyMemoryToImageIndirectNV), false, 0},
+     SLOT(CmdCopyMemoryToImageIndirectNV), false},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdCopyMemoryToImageKHR", (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryToImageKHR,
-     SLOT(CmdCopyMemoryToImageKHR), false, 0},
+     SLOT(CmdCopyMemoryToImageKHR), false},
 #endif
 #ifdef VK_EXT_opacity_micromap
     {"vkCmdCopyMemoryToMicromapEXT", (PFN_vkVoidFunction)fmk_vk_CmdCopyMemoryToMicromapEXT,
-     SLOT(CmdCopyMemoryToMicromapEXT), false, 0},
+     SLOT(CmdCopyMemoryToMicromapEXT), false},
 #endif
 #ifdef VK_EXT_opacity_micromap
     {"vkCmdCopyMicromapEXT", (PFN_vkVoidFunction)fmk_vk_CmdCopyMicromapEXT,
-     SLOT(CmdCopyMicromapEXT), false, 0},
+     SLOT(CmdCopyMicromapEXT), false},
 #endif
 #ifdef VK_EXT_opacity_micromap
     {"vkCmdCopyMicromapToMemoryEXT", (PFN_vkVoidFunction)fmk_vk_CmdCopyMicromapToMemoryEXT,
-     SLOT(CmdCopyMicromapToMemoryEXT), false, 0},
+     SLOT(CmdCopyMicromapToMemoryEXT), false},
 #endif
     {"vkCmdCopyQueryPoolResults", (PFN_vkVoidFunction)fmk_vk_CmdCopyQueryPoolResults,
-     SLOT(CmdCopyQueryPoolResults), false, 0},
+     SLOT(CmdCopyQueryPoolResults), false},
 #ifdef VK_KHR_device_address_commands
     {"vkCmdCopyQueryPoolResultsToMemoryKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdCopyQueryPoolResultsToMemoryKHR,
-     SLOT(CmdCopyQueryPoolResultsToMemoryKHR), false, 0},
+     SLOT(CmdCopyQueryPoolResultsToMemoryKHR), false},
 #endif
 #ifdef VK_ARM_tensors
     {"vkCmdCopyTensorARM", (PFN_vkVoidFunction)fmk_vk_CmdCopyTensorARM, SLOT(CmdCopyTensorARM),
-     false, 0},
+     false},
 #endif
 #ifdef VK_NVX_binary_import
     {"vkCmdCuLaunchKernelNVX", (PFN_vkVoidFunction)fmk_vk_CmdCuLaunchKernelNVX,
-     SLOT(CmdCuLaunchKernelNVX), false, 0},
+     SLOT(CmdCuLaunchKernelNVX), false},
 #endif
 #ifdef VK_EXT_debug_marker
     {"vkCmdDebugMarkerBeginEXT", (PFN_vkVoidFunction)fmk_vk_CmdDebugMarkerBeginEXT,
-     SLOT(CmdDebugMarkerBeginEXT), false, 0},
+     SLOT(CmdDebugMarkerBeginEXT), false},
 #endif
 #ifdef VK_EXT_debug_marker
     {"vkCmdDebugMarkerEndEXT", (PFN_vkVoidFunction)fmk_vk_CmdDebugMarkerEndEXT,
-     SLOT(CmdDebugMarkerEndEXT), false, 0},
+     SLOT(CmdDebugMarkerEndEXT), false},
 #endif
 #ifdef VK_EXT_debug_marker
     {"vkCmdDebugMarkerInsertEXT", (PFN_vkVoidFunction)fmk_vk_CmdDebugMarkerInsertEXT,
-     SLOT(CmdDebugMarkerInsertEXT), false, 0},
+     SLOT(CmdDebugMarkerInsertEXT), false},
 #endif
 #ifdef VK_KHR_video_decode_queue
     {"vkCmdDecodeVideoKHR", (PFN_vkVoidFunction)fmk_vk_CmdDecodeVideoKHR, SLOT(CmdDecodeVideoKHR),
-     false, 0},
+     false},
 #endif
 #ifdef VK_EXT_memory_decompression
     {"vkCmdDecompressMemoryEXT", (PFN_vkVoidFunction)fmk_vk_CmdDecompressMemoryEXT,
-     SLOT(CmdDecompressMemoryEXT), false, 0},
+     SLOT(CmdDecompressMemoryEXT), false},
 #endif
 #ifdef VK_EXT_memory_decompression
     {"vkCmdDecompressMemoryIndirectCountEXT",
      (PFN_vkVoidFunction)fmk_vk_CmdDecompressMemoryIndirectCountEXT,
-     SLOT(CmdDecompressMemoryIndirectCountEXT), false, 0},
+     SLOT(CmdDecompressMemoryIndirectCountEXT), false},
 #endif
 #ifdef VK_NV_memory_decompression
     {"vkCmdDecompressMemoryIndirectCountNV",
      (PFN_vkVoidFunction)fmk_vk_CmdDecompressMemoryIndirectCountNV,
-     SLOT(CmdDecompressMemoryIndirectCountNV), false, 0},
+     SLOT(CmdDecompressMemoryIndirectCountNV), false},
 #endif
 #ifdef VK_NV_memory_decompression
     {"vkCmdDecompressMemoryNV", (PFN_vkVoidFunction)fmk_vk_CmdDecompressMemoryNV,
-     SLOT(CmdDecompressMemoryNV), false, 0},
+     SLOT(CmdDecompressMemoryNV), false},
 #endif
-    {"vkCmdDispatch", (PFN_vkVoidFunction)fmk_vk_CmdDispatch, SLOT(CmdDispatch), false, 0},
+    {"vkCmdDispatch", (PFN_vkVoidFunction)fmk_vk_CmdDispatch, SLOT(CmdDispatch), false},
 #ifdef VK_VERSION_1_1
-    {"vkCmdDispatchBase", (PFN_vkVoidFunction)fmk_vk_CmdDispatchBase, SLOT(CmdDispatchBase), false,
-     1},
+    {"vkCmdDispatchBase", (PFN_vkVoidFunction)fmk_vk_CmdDispatchBase, SLOT(CmdDispatchBase), false},
 #endif
 #ifdef VK_VERSION_1_1
     {"vkCmdDispatchBaseKHR", (PFN_vkVoidFunction)fmk_vk_CmdDispatchBase, SLOT(CmdDispatchBase),
-     true, 1},
+     true},
 #endif
 #ifdef VK_ARM_data_graph
     {"vkCmdDispatchDataGraphARM", (PFN_vkVoidFunction)fmk_vk_CmdDispatchDataGraphARM,
-     SLOT(CmdDispatchDataGraphARM), false, 0},
+     SLOT(CmdDispatchDataGraphARM), false},
 #endif
     {"vkCmdDispatchIndirect", (PFN_vkVoidFunction)fmk_vk_CmdDispatchIndirect,
-     SLOT(CmdDispatchIndirect), false, 0},
+     SLOT(CmdDispatchIndirect), false},
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDispatchIndirect2KHR", (PFN_vkVoidFunction)fmk_vk_CmdDispatchIndirect2KHR,
-     SLOT(CmdDispatchIndirect2KHR), false, 0},
+     SLOT(CmdDispatchIndirect2KHR), false},
 #endif
 #ifdef VK_QCOM_tile_shading
     {"vkCmdDispatchTileQCOM", (PFN_vkVoidFunction)fmk_vk_CmdDispatchTileQCOM,
-     SLOT(CmdDispatchTileQCOM), false, 0},
+     SLOT(CmdDispatchTileQCOM), false},
 #endif
-    {"vkCmdDraw", (PFN_vkVoidFunction)fmk_vk_CmdDraw, SLOT(CmdDraw), false, 0},
+    {"vkCmdDraw", (PFN_vkVoidFunction)fmk_vk_CmdDraw, SLOT(CmdDraw), false},
 #ifdef VK_HUAWEI_cluster_culling_shader
     {"vkCmdDrawClusterHUAWEI", (PFN_vkVoidFunction)fmk_vk_CmdDrawClusterHUAWEI,
-     SLOT(CmdDrawClusterHUAWEI), false, 0},
+     SLOT(CmdDrawClusterHUAWEI), false},
 #endif
 #ifdef VK_HUAWEI_cluster_culling_shader
     {"vkCmdDrawClusterIndirectHUAWEI", (PFN_vkVoidFunction)fmk_vk_CmdDrawClusterIndirectHUAWEI,
-     SLOT(CmdDrawClusterIndirectHUAWEI), false, 0},
+     SLOT(CmdDrawClusterIndirectHUAWEI), false},
 #endif
-    {"vkCmdDrawIndexed", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexed, SLOT(CmdDrawIndexed), false, 0},
+    {"vkCmdDrawIndexed", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexed, SLOT(CmdDrawIndexed), false},
     {"vkCmdDrawIndexedIndirect", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexedIndirect,
-     SLOT(CmdDrawIndexedIndirect), false, 0},
+     SLOT(CmdDrawIndexedIndirect), false},
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDrawIndexedIndirect2KHR", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexedIndirect2KHR,
-     SLOT(CmdDrawIndexedIndirect2KHR), false, 0},
+     SLOT(CmdDrawIndexedIndirect2KHR), false},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdDrawIndexedIndirectCount", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexedIndirectCount,
-     SLOT(CmdDrawIndexedIndirectCount), false, 2},
+     SLOT(CmdDrawIndexedIndirectCount), false},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDrawIndexedIndirectCount2KHR",
      (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexedIndirectCount2KHR,
-     SLOT(CmdDrawIndexedIndirectCount2KHR), false, 0},
+     SLOT(CmdDrawIndexedIndirectCount2KHR), false},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdDrawIndexedIndirectCountAMD", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexedIndirectCount,
-     SLOT(CmdDrawIndexedIndirectCount), true, 2},
+     SLOT(CmdDrawIndexedIndirectCount), true},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdDrawIndexedIndirectCountKHR", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexedIndirectCount,
-     SLOT(CmdDrawIndexedIndirectCount), true, 2},
+     SLOT(CmdDrawIndexedIndirectCount), true},
 #endif
-    {"vkCmdDrawIndirect", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirect, SLOT(CmdDrawIndirect), false,
-     0},
+    {"vkCmdDrawIndirect", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirect, SLOT(CmdDrawIndirect), false},
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDrawIndirect2KHR", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirect2KHR,
-     SLOT(CmdDrawIndirect2KHR), false, 0},
+     SLOT(CmdDrawIndirect2KHR), false},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDrawIndirectByteCount2EXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirectByteCount2EXT,
-     SLOT(CmdDrawIndirectByteCount2EXT), false, 0},
+     SLOT(CmdDrawIndirectByteCount2EXT), false},
 #endif
 #ifdef VK_EXT_transform_feedback
     {"vkCmdDrawIndirectByteCountEXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirectByteCountEXT,
-     SLOT(CmdDrawIndirectByteCountEXT), false, 0},
+     SLOT(CmdDrawIndirectByteCountEXT), false},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdDrawIndirectCount", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirectCount,
-     SLOT(CmdDrawIndirectCount), false, 2},
+     SLOT(CmdDrawIndirectCount), false},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDrawIndirectCount2KHR", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirectCount2KHR,
-     SLOT(CmdDrawIndirectCount2KHR), false, 0},
+     SLOT(CmdDrawIndirectCount2KHR), false},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdDrawIndirectCountAMD", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirectCount,
-     SLOT(CmdDrawIndirectCount), true, 2},
+     SLOT(CmdDrawIndirectCount), true},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdDrawIndirectCountKHR", (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirectCount,
-     SLOT(CmdDrawIndirectCount), true, 2},
+     SLOT(CmdDrawIndirectCount), true},
 #endif
 #ifdef VK_EXT_mesh_shader
     {"vkCmdDrawMeshTasksEXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksEXT,
-     SLOT(CmdDrawMeshTasksEXT), false, 0},
+     SLOT(CmdDrawMeshTasksEXT), false},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDrawMeshTasksIndirect2EXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksIndirect2EXT,
-     SLOT(CmdDrawMeshTasksIndirect2EXT), false, 0},
+     SLOT(CmdDrawMeshTasksIndirect2EXT), false},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdDrawMeshTasksIndirectCount2EXT",
      (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksIndirectCount2EXT,
-     SLOT(CmdDrawMeshTasksIndirectCount2EXT), false, 0},
+     SLOT(CmdDrawMeshTasksIndirectCount2EXT), false},
 #endif
 #ifdef VK_EXT_mesh_shader
     {"vkCmdDrawMeshTasksIndirectCountEXT",
      (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksIndirectCountEXT,
-     SLOT(CmdDrawMeshTasksIndirectCountEXT), false, 0},
+     SLOT(CmdDrawMeshTasksIndirectCountEXT), false},
 #endif
 #ifdef VK_NV_mesh_shader
     {"vkCmdDrawMeshTasksIndirectCountNV",
      (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksIndirectCountNV,
-     SLOT(CmdDrawMeshTasksIndirectCountNV), false, 0},
+     SLOT(CmdDrawMeshTasksIndirectCountNV), false},
 #endif
 #ifdef VK_EXT_mesh_shader
     {"vkCmdDrawMeshTasksIndirectEXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksIndirectEXT,
-     SLOT(CmdDrawMeshTasksIndirectEXT), false, 0},
+     SLOT(CmdDrawMeshTasksIndirectEXT), false},
 #endif
 #ifdef VK_NV_mesh_shader
     {"vkCmdDrawMeshTasksIndirectNV", (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksIndirectNV,
-     SLOT(CmdDrawMeshTasksIndirectNV), false, 0},
+     SLOT(CmdDrawMeshTasksIndirectNV), false},
 #endif
 #ifdef VK_NV_mesh_shader
     {"vkCmdDrawMeshTasksNV", (PFN_vkVoidFunction)fmk_vk_CmdDrawMeshTasksNV,
-     SLOT(CmdDrawMeshTasksNV), false, 0},
+     SLOT(CmdDrawMeshTasksNV), false},
 #endif
 #ifdef VK_EXT_multi_draw
-    {"vkCmdDrawMultiEXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawMultiEXT, SLOT(CmdDrawMultiEXT), false,
-     0},
+    {"vkCmdDrawMultiEXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawMultiEXT, SLOT(CmdDrawMultiEXT), false},
 #endif
 #ifdef VK_EXT_multi_draw
     {"vkCmdDrawMultiIndexedEXT", (PFN_vkVoidFunction)fmk_vk_CmdDrawMultiIndexedEXT,
-     SLOT(CmdDrawMultiIndexedEXT), false, 0},
+     SLOT(CmdDrawMultiIndexedEXT), false},
 #endif
 #ifdef VK_KHR_video_encode_queue
     {"vkCmdEncodeVideoKHR", (PFN_vkVoidFunction)fmk_vk_CmdEncodeVideoKHR, SLOT(CmdEncodeVideoKHR),
-     false, 0},
+     false},
 #endif
 #ifdef VK_EXT_conditional_rendering
     {"vkCmdEndConditionalRenderingEXT", (PFN_vkVoidFunction)fmk_vk_CmdEndConditionalRenderingEXT,
-     SLOT(CmdEndConditionalRenderingEXT), false, 0},
+     SLOT(CmdEndConditionalRenderingEXT), false},
 #endif
 #ifdef VK_EXT_debug_utils
     {"vkCmdEndDebugUtilsLabelEXT", (PFN_vkVoidFunction)fmk_vk_CmdEndDebugUtilsLabelEXT,
-     SLOT(CmdEndDebugUtilsLabelEXT), false, 0},
+     SLOT(CmdEndDebugUtilsLabelEXT), false},
 #endif
 #ifdef VK_AMD_gpa_interface
     {"vkCmdEndGpaSampleAMD", (PFN_vkVoidFunction)fmk_vk_CmdEndGpaSampleAMD,
-     SLOT(CmdEndGpaSampleAMD), false, 0},
+     SLOT(CmdEndGpaSampleAMD), false},
 #endif
-    {"vkCmdEndQuery", (PFN_vkVoidFunction)fmk_vk_CmdEndQuery, SLOT(CmdEndQuery), false, 0},
+    {"vkCmdEndQuery", (PFN_vkVoidFunction)fmk_vk_CmdEndQuery, SLOT(CmdEndQuery), false},
 #ifdef VK_EXT_transform_feedback
     {"vkCmdEndQueryIndexedEXT", (PFN_vkVoidFunction)fmk_vk_CmdEndQueryIndexedEXT,
-     SLOT(CmdEndQueryIndexedEXT), false, 0},
+     SLOT(CmdEndQueryIndexedEXT), false},
 #endif
     {"vkCmdEndRenderPass", (PFN_vkVoidFunction)fmk_vk_CmdEndRenderPass, SLOT(CmdEndRenderPass),
-     false, 0},
+     false},
 #ifdef VK_VERSION_1_2
     {"vkCmdEndRenderPass2", (PFN_vkVoidFunction)fmk_vk_CmdEndRenderPass2, SLOT(CmdEndRenderPass2),
-     false, 2},
+     false},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCmdEndRenderPass2KHR", (PFN_vkVoidFunction)fmk_vk_CmdEndRenderPass2,
-     SLOT(CmdEndRenderPass2), true, 2},
+     SLOT(CmdEndRenderPass2), true},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkCmdEndRendering", (PFN_vkVoidFunction)fmk_vk_CmdEndRendering, SLOT(CmdEndRendering), false,
-     3},
+    {"vkCmdEndRendering", (PFN_vkVoidFunction)fmk_vk_CmdEndRendering, SLOT(CmdEndRendering), false},
 #endif
 #ifdef VK_KHR_maintenance10
     {"vkCmdEndRendering2EXT", (PFN_vkVoidFunction)fmk_vk_CmdEndRendering2KHR,
-     SLOT(CmdEndRendering2KHR), true, 0},
+     SLOT(CmdEndRendering2KHR), true},
 #endif
 #ifdef VK_KHR_maintenance10
     {"vkCmdEndRendering2KHR", (PFN_vkVoidFunction)fmk_vk_CmdEndRendering2KHR,
-     SLOT(CmdEndRendering2KHR), false, 0},
+     SLOT(CmdEndRendering2KHR), false},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdEndRenderingKHR", (PFN_vkVoidFunction)fmk_vk_CmdEndRendering, SLOT(CmdEndRendering),
-     true, 3},
+     true},
 #endif
 #ifdef VK_KHR_device_address_commands
     {"vkCmdEndTransformFeedback2EXT", (PFN_vkVoidFunction)fmk_vk_CmdEndTransformFeedback2EXT,
-     SLOT(CmdEndTransformFeedback2EXT), false, 0},
+     SLOT(CmdEndTransformFeedback2EXT), false},
 #endif
 #ifdef VK_EXT_transform_feedback
     {"vkCmdEndTransformFeedbackEXT", (PFN_vkVoidFunction)fmk_vk_CmdEndTransformFeedbackEXT,
-     SLOT(CmdEndTransformFeedbackEXT), false, 0},
+     SLOT(CmdEndTransformFeedbackEXT), false},
 #endif
 #ifdef VK_KHR_video_queue
     {"vkCmdEndVideoCodingKHR", (PFN_vkVoidFunction)fmk_vk_CmdEndVideoCodingKHR,
-     SLOT(CmdEndVideoCodingKHR), false, 0},
+     SLOT(CmdEndVideoCodingKHR), false},
 #endif
     {"vkCmdExecuteCommands", (PFN_vkVoidFunction)fmk_vk_CmdExecuteCommands,
-     SLOT(CmdExecuteCommands), false, 0},
+     SLOT(CmdExecuteCommands), false},
 #ifdef VK_EXT_device_generated_commands
     {"vkCmdExecuteGeneratedCommandsEXT", (PFN_vkVoidFunction)fmk_vk_CmdExecuteGeneratedCommandsEXT,
-     SLOT(CmdExecuteGeneratedCommandsEXT), false, 0},
+     SLOT(CmdExecuteGeneratedCommandsEXT), false},
 #endif
 #ifdef VK_NV_device_generated_commands
     {"vkCmdExecuteGeneratedCommandsNV", (PFN_vkVoidFunction)fmk_vk_CmdExecuteGeneratedCommandsNV,
-     SLOT(CmdExecuteGeneratedCommandsNV), false, 0},
+     SLOT(CmdExecuteGeneratedCommandsNV), false},
 #endif
-    {"vkCmdFillBuffer", (PFN_vkVoidFunction)fmk_vk_CmdFillBuffer, SLOT(CmdFillBuffer), false, 0},
+    {"vkCmdFillBuffer", (PFN_vkVoidFunction)fmk_vk_CmdFillBuffer, SLOT(CmdFillBuffer), false},
 #ifdef VK_KHR_device_address_commands
     {"vkCmdFillMemoryKHR", (PFN_vkVoidFunction)fmk_vk_CmdFillMemoryKHR, SLOT(CmdFillMemoryKHR),
-     false, 0},
+     false},
 #endif
 #ifdef VK_EXT_debug_utils
     {"vkCmdInsertDebugUtilsLabelEXT", (PFN_vkVoidFunction)fmk_vk_CmdInsertDebugUtilsLabelEXT,
-     SLOT(CmdInsertDebugUtilsLabelEXT), false, 0},
+     SLOT(CmdInsertDebugUtilsLabelEXT), false},
 #endif
 #ifdef VK_NV_optical_flow
     {"vkCmdOpticalFlowExecuteNV", (PFN_vkVoidFunction)fmk_vk_CmdOpticalFlowExecuteNV,
-     SLOT(CmdOpticalFlowExecuteNV), false, 0},
+     SLOT(CmdOpticalFlowExecuteNV), false},
 #endif
     {"vkCmdPipelineBarrier", (PFN_vkVoidFunction)fmk_vk_CmdPipelineBarrier,
-     SLOT(CmdPipelineBarrier), false, 0},
+     SLOT(CmdPipelineBarrier), false},
 #ifdef VK_VERSION_1_3
     {"vkCmdPipelineBarrier2", (PFN_vkVoidFunction)fmk_vk_CmdPipelineBarrier2,
-     SLOT(CmdPipelineBarrier2), false, 3},
+     SLOT(CmdPipelineBarrier2), false},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdPipelineBarrier2KHR", (PFN_vkVoidFunction)fmk_vk_CmdPipelineBarrier2,
-     SLOT(CmdPipelineBarrier2), true, 3},
+     SLOT(CmdPipelineBarrier2), true},
 #endif
 #ifdef VK_EXT_device_generated_commands
     {"vkCmdPreprocessGeneratedCommandsEXT",
      (PFN_vkVoidFunction)fmk_vk_CmdPreprocessGeneratedCommandsEXT,
-     SLOT(CmdPreprocessGeneratedCommandsEXT), false, 0},
+     SLOT(CmdPreprocessGeneratedCommandsEXT), false},
 #endif
 #ifdef VK_NV_device_generated_commands
     {"vkCmdPreprocessGeneratedCommandsNV",
      (PFN_vkVoidFunction)fmk_vk_CmdPreprocessGeneratedCommandsNV,
-     SLOT(CmdPreprocessGeneratedCommandsNV), false, 0},
+     SLOT(CmdPreprocessGeneratedCommandsNV), false},
 #endif
     {"vkCmdPushConstants", (PFN_vkVoidFunction)fmk_vk_CmdPushConstants, SLOT(CmdPushConstants),
-     false, 0},
+     false},
 #ifdef VK_VERSION_1_4
     {"vkCmdPushConstants2", (PFN_vkVoidFunction)fmk_vk_CmdPushConstants2, SLOT(CmdPushConstants2),
-     false, 4},
+     false},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdPushConstants2KHR", (PFN_vkVoidFunction)fmk_vk_CmdPushConstants2,
-     SLOT(CmdPushConstants2), true, 4},
+     SLOT(CmdPushConstants2), true},
 #endif
 #ifdef VK_EXT_descriptor_heap
-    {"vkCmdPushDataEXT", (PFN_vkVoidFunction)fmk_vk_CmdPushDataEXT, SLOT(CmdPushDataEXT), false, 0},
+    {"vkCmdPushDataEXT", (PFN_vkVoidFunction)fmk_vk_CmdPushDataEXT, SLOT(CmdPushDataEXT), false},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdPushDescriptorSet", (PFN_vkVoidFunction)fmk_vk_CmdPushDescriptorSet,
-     SLOT(CmdPushDescriptorSet), false, 4},
+     SLOT(CmdPushDescriptorSet), false},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdPushDescriptorSetKHR", (PFN_vkVoidFunction)fmk_vk_CmdPushDescriptorSet,
-     SLOT(CmdPushDescriptorSet), true, 4},
+     SLOT(CmdPushDescriptorSet), true},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdPushDescriptorSetWithTemplate",
      (PFN_vkVoidFunction)fmk_vk_CmdPushDescriptorSetWithTemplate,
-     SLOT(CmdPushDescriptorSetWithTemplate), false, 4},
+     SLOT(CmdPushDescriptorSetWithTemplate), false},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdPushDescriptorSetWithTemplateKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdPushDescriptorSetWithTemplate,
-     SLOT(CmdPushDescriptorSetWithTemplate), true, 4},
+     SLOT(CmdPushDescriptorSetWithTemplate), true},
 #endif
-    {"vkCmdResetEvent", (PFN_vkVoidFunction)fmk_vk_CmdResetEvent, SLOT(CmdResetEvent), false, 0},
+    {"vkCmdResetEvent", (PFN_vkVoidFunction)fmk_vk_CmdResetEvent, SLOT(CmdResetEvent), false},
 #ifdef VK_VERSION_1_3
-    {"vkCmdResetEvent2", (PFN_vkVoidFunction)fmk_vk_CmdResetEvent2, SLOT(CmdResetEvent2), false, 3},
+    {"vkCmdResetEvent2", (PFN_vkVoidFunction)fmk_vk_CmdResetEvent2, SLOT(CmdResetEvent2), false},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkCmdResetEvent2KHR", (PFN_vkVoidFunction)fmk_vk_CmdResetEvent2, SLOT(CmdResetEvent2), true,
-     3},
+    {"vkCmdResetEvent2KHR", (PFN_vkVoidFunction)fmk_vk_CmdResetEvent2, SLOT(CmdResetEvent2), true},
 #endif
-    {"vkCmdResolveImage", (PFN_vkVoidFunction)fmk_vk_CmdResolveImage, SLOT(CmdResolveImage), false,
-     0},
+    {"vkCmdResolveImage", (PFN_vkVoidFunction)fmk_vk_CmdResolveImage, SLOT(CmdResolveImage), false},
 #ifdef VK_VERSION_1_3
     {"vkCmdResolveImage2", (PFN_vkVoidFunction)fmk_vk_CmdResolveImage2, SLOT(CmdResolveImage2),
-     false, 3},
+     false},
 #endif
 #ifdef VK_VERSION_1_3
     {"vkCmdResolveImage2KHR", (PFN_vkVoidFunction)fmk_vk_CmdResolveImage2, SLOT(CmdResolveImage2),
-     true, 3},
+     true},
 #endif
 #ifdef VK_NV_device_diagnostic_checkpoints
-    {"vkCmdSetCheckpointNV", NULL, SLOT(CmdSetCheckpointNV), false, 0},
+    {"vkCmdSetCheckpointNV", NULL, SLOT(CmdSetCheckpointNV), false},
 #endif
-    {"vkCmdSetEvent", (PFN_vkVoidFunction)fmk_vk_CmdSetEvent, SLOT(CmdSetEvent), false, 0},
+    {"vkCmdSetEvent", (PFN_vkVoidFunction)fmk_vk_CmdSetEvent, SLOT(CmdSetEvent), false},
 #ifdef VK_VERSION_1_3
-    {"vkCmdSetEvent2", (PFN_vkVoidFunction)fmk_vk_CmdSetEvent2, SLOT(CmdSetEvent2), false, 3},
+    {"vkCmdSetEvent2", (PFN_vkVoidFunction)fmk_vk_CmdSetEvent2, SLOT(CmdSetEvent2), false},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkCmdSetEvent2KHR", (PFN_vkVoidFunction)fmk_vk_CmdSetEvent2, SLOT(CmdSetEvent2), true, 3},
+    {"vkCmdSetEvent2KHR", (PFN_vkVoidFunction)fmk_vk_CmdSetEvent2, SLOT(CmdSetEvent2), true},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdSetRenderingAttachmentLocations",
      (PFN_vkVoidFunction)fmk_vk_CmdSetRenderingAttachmentLocations,
-     SLOT(CmdSetRenderingAttachmentLocations), false, 4},
+     SLOT(CmdSetRenderingAttachmentLocations), false},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdSetRenderingAttachmentLocationsKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdSetRenderingAttachmentLocations,
-     SLOT(CmdSetRenderingAttachmentLocations), true, 4},
+     SLOT(CmdSetRenderingAttachmentLocations), true},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdSetRenderingInputAttachmentIndices",
      (PFN_vkVoidFunction)fmk_vk_CmdSetRenderingInputAttachmentIndices,
-     SLOT(CmdSetRenderingInputAttachmentIndices), false, 4},
+     SLOT(CmdSetRenderingInputAttachmentIndices), false},
 #endif
 #ifdef VK_VERSION_1_4
     {"vkCmdSetRenderingInputAttachmentIndicesKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdSetRenderingInputAttachmentIndices,
-     SLOT(CmdSetRenderingInputAttachmentIndices), true, 4},
+     SLOT(CmdSetRenderingInputAttachmentIndices), true},
 #endif
 #ifdef VK_HUAWEI_subpass_shading
     {"vkCmdSubpassShadingHUAWEI", (PFN_vkVoidFunction)fmk_vk_CmdSubpassShadingHUAWEI,
-     SLOT(CmdSubpassShadingHUAWEI), false, 0},
+     SLOT(CmdSubpassShadingHUAWEI), false},
 #endif
 #ifdef VK_KHR_ray_tracing_maintenance1
     {"vkCmdTraceRaysIndirect2KHR", (PFN_vkVoidFunction)fmk_vk_CmdTraceRaysIndirect2KHR,
-     SLOT(CmdTraceRaysIndirect2KHR), false, 0},
+     SLOT(CmdTraceRaysIndirect2KHR), false},
 #endif
 #ifdef VK_KHR_ray_tracing_pipeline
     {"vkCmdTraceRaysIndirectKHR", (PFN_vkVoidFunction)fmk_vk_CmdTraceRaysIndirectKHR,
-     SLOT(CmdTraceRaysIndirectKHR), false, 0},
+     SLOT(CmdTraceRaysIndirectKHR), false},
 #endif
 #ifdef VK_KHR_ray_tracing_pipeline
-    {"vkCmdTraceRaysKHR", (PFN_vkVoidFunction)fmk_vk_CmdTraceRaysKHR, SLOT(CmdTraceRaysKHR), false,
-     0},
+    {"vkCmdTraceRaysKHR", (PFN_vkVoidFunction)fmk_vk_CmdTraceRaysKHR, SLOT(CmdTraceRaysKHR), false},
 #endif
 #ifdef VK_NV_ray_tracing
-    {"vkCmdTraceRaysNV", (PFN_vkVoidFunction)fmk_vk_CmdTraceRaysNV, SLOT(CmdTraceRaysNV), false, 0},
+    {"vkCmdTraceRaysNV", (PFN_vkVoidFunction)fmk_vk_CmdTraceRaysNV, SLOT(CmdTraceRaysNV), false},
 #endif
-    {"vkCmdUpdateBuffer", (PFN_vkVoidFunction)fmk_vk_CmdUpdateBuffer, SLOT(CmdUpdateBuffer), false,
-     0},
+    {"vkCmdUpdateBuffer", (PFN_vkVoidFunction)fmk_vk_CmdUpdateBuffer, SLOT(CmdUpdateBuffer), false},
 #ifdef VK_KHR_device_address_commands
     {"vkCmdUpdateMemoryKHR", (PFN_vkVoidFunction)fmk_vk_CmdUpdateMemoryKHR,
-     SLOT(CmdUpdateMemoryKHR), false, 0},
+     SLOT(CmdUpdateMemoryKHR), false},
 #endif
 #ifdef VK_NV_device_generated_commands_compute
     {"vkCmdUpdatePipelineIndirectBufferNV",
      (PFN_vkVoidFunction)fmk_vk_CmdUpdatePipelineIndirectBufferNV,
-     SLOT(CmdUpdatePipelineIndirectBufferNV), false, 0},
+     SLOT(CmdUpdatePipelineIndirectBufferNV), false},
 #endif
-    {"vkCmdWaitEvents", (PFN_vkVoidFunction)fmk_vk_CmdWaitEvents, SLOT(CmdWaitEvents), false, 0},
+    {"vkCmdWaitEvents", (PFN_vkVoidFunction)fmk_vk_CmdWaitEvents, SLOT(CmdWaitEvents), false},
 #ifdef VK_VERSION_1_3
-    {"vkCmdWaitEvents2", (PFN_vkVoidFunction)fmk_vk_CmdWaitEvents2, SLOT(CmdWaitEvents2), false, 3},
+    {"vkCmdWaitEvents2", (PFN_vkVoidFunction)fmk_vk_CmdWaitEvents2, SLOT(CmdWaitEvents2), false},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkCmdWaitEvents2KHR", (PFN_vkVoidFunction)fmk_vk_CmdWaitEvents2, SLOT(CmdWaitEvents2), true,
-     3},
+    {"vkCmdWaitEvents2KHR", (PFN_vkVoidFunction)fmk_vk_CmdWaitEvents2, SLOT(CmdWaitEvents2), true},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkCmdWriteAccelerationStructuresPropertiesKHR",
      (PFN_vkVoidFunction)fmk_vk_CmdWriteAccelerationStructuresPropertiesKHR,
-     SLOT(CmdWriteAccelerationStructuresPropertiesKHR), false, 0},
+     SLOT(CmdWriteAccelerationStructuresPropertiesKHR), false},
 #endif
 #ifdef VK_NV_ray_tracing
     {"vkCmdWriteAccelerationStructuresPropertiesNV",
      (PFN_vkVoidFunction)fmk_vk_CmdWriteAccelerationStructuresPropertiesNV,
-     SLOT(CmdWriteAccelerationStructuresPropertiesNV), false, 0},
+     SLOT(CmdWriteAccelerationStructuresPropertiesNV), false},
 #endif
 #ifdef VK_AMD_buffer_marker
-    {"vkCmdWriteBufferMarkerAMD", NULL, SLOT(CmdWriteBufferMarkerAMD), false, 0},
+    {"vkCmdWriteBufferMarkerAMD", NULL, SLOT(CmdWriteBufferMarkerAMD), false},
 #endif
 #ifdef VK_EXT_opacity_micromap
     {"vkCmdWriteMicromapsPropertiesEXT", (PFN_vkVoidFunction)fmk_vk_CmdWriteMicromapsPropertiesEXT,
-     SLOT(CmdWriteMicromapsPropertiesEXT), false, 0},
+     SLOT(CmdWriteMicromapsPropertiesEXT), false},
 #endif
-    {"vkCreateBuffer", (PFN_vkVoidFunction)fmk_vk_CreateBuffer, SLOT(CreateBuffer), false, 0},
+    {"vkCreateBuffer", (PFN_vkVoidFunction)fmk_vk_CreateBuffer, SLOT(CreateBuffer), false},
     {"vkCreateBufferView", (PFN_vkVoidFunction)fmk_vk_CreateBufferView, SLOT(CreateBufferView),
-     false, 0},
+     false},
     {"vkCreateCommandPool", (PFN_vkVoidFunction)fmk_vk_CreateCommandPool, SLOT(CreateCommandPool),
-     false, 0},
+     false},
     {"vkCreateComputePipelines", (PFN_vkVoidFunction)fmk_vk_CreateComputePipelines,
-     SLOT(CreateComputePipelines), false, 0},
+     SLOT(CreateComputePipelines), false},
 #ifdef VK_EXT_debug_report
     {"vkCreateDebugReportCallbackEXT", (PFN_vkVoidFunction)fmk_vk_CreateDebugReportCallbackEXT,
-     FMK_VK_NO_SLOT, false, 0},
+     FMK_VK_NO_SLOT, false},
 #endif
 #ifdef VK_EXT_debug_utils
     {"vkCreateDebugUtilsMessengerEXT", (PFN_vkVoidFunction)fmk_vk_CreateDebugUtilsMessengerEXT,
-     FMK_VK_NO_SLOT, false, 0},
+     FMK_VK_NO_SLOT, false},
 #endif
 #ifdef VK_VERSION_1_1
     {"vkCreateDescriptorUpdateTemplate", (PFN_vkVoidFunction)fmk_vk_CreateDescriptorUpdateTemplate,
-     SLOT(CreateDescriptorUpdateTemplate), false, 1},
+     SLOT(CreateDescriptorUpdateTemplate), false},
 #endif
 #ifdef VK_VERSION_1_1
     {"vkCreateDescriptorUpdateTemplateKHR",
      (PFN_vkVoidFunction)fmk_vk_CreateDescriptorUpdateTemplate,
-     SLOT(CreateDescriptorUpdateTemplate), true, 1},
+     SLOT(CreateDescriptorUpdateTemplate), true},
 #endif
-    {"vkCreateDevice", (PFN_vkVoidFunction)fmk_vk_CreateDevice, FMK_VK_NO_SLOT, false, 0},
-    {"vkCreateEvent", (PFN_vkVoidFunction)fmk_vk_CreateEvent, SLOT(CreateEvent), false, 0},
-    {"vkCreateFence", (PFN_vkVoidFunction)fmk_vk_CreateFence, SLOT(CreateFence), false, 0},
+    {"vkCreateDevice", (PFN_vkVoidFunction)fmk_vk_CreateDevice, FMK_VK_NO_SLOT, false},
+    {"vkCreateEvent", (PFN_vkVoidFunction)fmk_vk_CreateEvent, SLOT(CreateEvent), false},
+    {"vkCreateFence", (PFN_vkVoidFunction)fmk_vk_CreateFence, SLOT(CreateFence), false},
     {"vkCreateGraphicsPipelines", (PFN_vkVoidFunction)fmk_vk_CreateGraphicsPipelines,
-     SLOT(CreateGraphicsPipelines), false, 0},
-    {"vkCreateImage", (PFN_vkVoidFunction)fmk_vk_CreateImage, SLOT(CreateImage), false, 0},
-    {"vkCreateImageView", (PFN_vkVoidFunction)fmk_vk_CreateImageView, SLOT(CreateImageView), false,
-     0},
-    {"vkCreateInstance", (PFN_vkVoidFunction)fmk_vk_CreateInstance, FMK_VK_NO_SLOT, false, 0},
+     SLOT(CreateGraphicsPipelines), false},
+    {"vkCreateImage", (PFN_vkVoidFunction)fmk_vk_CreateImage, SLOT(CreateImage), false},
+    {"vkCreateImageView", (PFN_vkVoidFunction)fmk_vk_CreateImageView, SLOT(CreateImageView), false},
+    {"vkCreateInstance", (PFN_vkVoidFunction)fmk_vk_CreateInstance, FMK_VK_NO_SLOT, false},
 #ifdef VK_KHR_ray_tracing_pipeline
     {"vkCreateRayTracingPipelinesKHR", (PFN_vkVoidFunction)fmk_vk_CreateRayTracingPipelinesKHR,
-     SLOT(CreateRayTracingPipelinesKHR), false, 0},
+     SLOT(CreateRayTracingPipelinesKHR), false},
 #endif
 #ifdef VK_NV_ray_tracing
     {"vkCreateRayTracingPipelinesNV", (PFN_vkVoidFunction)fmk_vk_CreateRayTracingPipelinesNV,
-     SLOT(CreateRayTracingPipelinesNV), false, 0},
+     SLOT(CreateRayTracingPipelinesNV), false},
 #endif
     {"vkCreateRenderPass", (PFN_vkVoidFunction)fmk_vk_CreateRenderPass, SLOT(CreateRenderPass),
-     false, 0},
+     false},
 #ifdef VK_VERSION_1_2
     {"vkCreateRenderPass2", (PFN_vkVoidFunction)fmk_vk_CreateRenderPass2, SLOT(CreateRenderPass2),
-     false, 2},
+     false},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkCreateRenderPass2KHR", (PFN_vkVoidFunction)fmk_vk_CreateRenderPass2,
-     SLOT(CreateRenderPass2), true, 2},
+     SLOT(CreateRenderPass2), true},
 #endif
-    {"vkCreateSemaphore", (PFN_vkVoidFunction)fmk_vk_CreateSemaphore, SLOT(CreateSemaphore), false,
-     0},
+    {"vkCreateSemaphore", (PFN_vkVoidFunction)fmk_vk_CreateSemaphore, SLOT(CreateSemaphore), false},
     {"vkCreateShaderModule", (PFN_vkVoidFunction)fmk_vk_CreateShaderModule,
-     SLOT(CreateShaderModule), false, 0},
+     SLOT(CreateShaderModule), false},
 #ifdef VK_EXT_shader_object
     {"vkCreateShadersEXT", (PFN_vkVoidFunction)fmk_vk_CreateShadersEXT, SLOT(CreateShadersEXT),
-     false, 0},
+     false},
 #endif
 #ifdef VK_KHR_display_swapchain
     {"vkCreateSharedSwapchainsKHR", (PFN_vkVoidFunction)fmk_vk_CreateSharedSwapchainsKHR,
-     SLOT(CreateSharedSwapchainsKHR), false, 0},
+     SLOT(CreateSharedSwapchainsKHR), false},
 #endif
 #ifdef VK_KHR_swapchain
     {"vkCreateSwapchainKHR", (PFN_vkVoidFunction)fmk_vk_CreateSwapchainKHR,
-     SLOT(CreateSwapchainKHR), false, 0},
+     SLOT(CreateSwapchainKHR), false},
 #endif
 #ifdef VK_EXT_debug_marker
     {"vkDebugMarkerSetObjectNameEXT", (PFN_vkVoidFunction)fmk_vk_DebugMarkerSetObjectNameEXT,
-     SLOT(DebugMarkerSetObjectNameEXT), false, 0},
+     SLOT(DebugMarkerSetObjectNameEXT), false},
 #endif
 #ifdef VK_KHR_deferred_host_operations
     {"vkDeferredOperationJoinKHR", (PFN_vkVoidFunction)fmk_vk_DeferredOperationJoinKHR,
-     SLOT(DeferredOperationJoinKHR), false, 0},
+     SLOT(DeferredOperationJoinKHR), false},
 #endif
 #ifdef VK_KHR_acceleration_structure
     {"vkDestroyAccelerationStructureKHR",
      (PFN_vkVoidFunction)fmk_vk_DestroyAccelerationStructureKHR,
-     SLOT(DestroyAccelerationStructureKHR), false, 0},
+     SLOT(DestroyAccelerationStructureKHR), false},
 #endif
-    {"vkDestroyBuffer", (PFN_vkVoidFunction)fmk_vk_DestroyBuffer, SLOT(DestroyBuffer), false, 0},
+    {"vkDestroyBuffer", (PFN_vkVoidFunction)fmk_vk_DestroyBuffer, SLOT(DestroyBuffer), false},
     {"vkDestroyBufferView", (PFN_vkVoidFunction)fmk_vk_DestroyBufferView, SLOT(DestroyBufferView),
-     false, 0},
+     false},
     {"vkDestroyCommandPool", (PFN_vkVoidFunction)fmk_vk_DestroyCommandPool,
-     SLOT(DestroyCommandPool), false, 0},
+     SLOT(DestroyCommandPool), false},
 #ifdef VK_EXT_debug_report
     {"vkDestroyDebugReportCallbackEXT", (PFN_vkVoidFunction)fmk_vk_DestroyDebugReportCallbackEXT,
-     FMK_VK_NO_SLOT, false, 0},
+     FMK_VK_NO_SLOT, false},
 #endif
 #ifdef VK_EXT_debug_utils
     {"vkDestroyDebugUtilsMessengerEXT", (PFN_vkVoidFunction)fmk_vk_DestroyDebugUtilsMessengerEXT,
-     FMK_VK_NO_SLOT, false, 0},
+     FMK_VK_NO_SLOT, false},
 #endif
 #ifdef VK_KHR_deferred_host_operations
     {"vkDestroyDeferredOperationKHR", (PFN_vkVoidFunction)fmk_vk_DestroyDeferredOperationKHR,
-     SLOT(DestroyDeferredOperationKHR), false, 0},
+     SLOT(DestroyDeferredOperationKHR), false},
 #endif
     {"vkDestroyDescriptorPool", (PFN_vkVoidFunction)fmk_vk_DestroyDescriptorPool,
-     SLOT(DestroyDescriptorPool), false, 0},
+     SLOT(DestroyDescriptorPool), false},
 #ifdef VK_VERSION_1_1
     {"vkDestroyDescriptorUpdateTemplate",
      (PFN_vkVoidFunction)fmk_vk_DestroyDescriptorUpdateTemplate,
-     SLOT(DestroyDescriptorUpdateTemplate), false, 1},
+     SLOT(DestroyDescriptorUpdateTemplate), false},
 #endif
 #ifdef VK_VERSION_1_1
     {"vkDestroyDescriptorUpdateTemplateKHR",
      (PFN_vkVoidFunction)fmk_vk_DestroyDescriptorUpdateTemplate,
-     SLOT(DestroyDescriptorUpdateTemplate), true, 1},
+     SLOT(DestroyDescriptorUpdateTemplate), true},
 #endif
-    {"vkDestroyDevice", (PFN_vkVoidFunction)fmk_vk_DestroyDevice, SLOT(DestroyDevice), false, 0},
-    {"vkDestroyEvent", (PFN_vkVoidFunction)fmk_vk_DestroyEvent, SLOT(DestroyEvent), false, 0},
-    {"vkDestroyFence", NULL, SLOT(DestroyFence), false, 0},
-    {"vkDestroyImage", (PFN_vkVoidFunction)fmk_vk_DestroyImage, SLOT(DestroyImage), false, 0},
+    {"vkDestroyDevice", (PFN_vkVoidFunction)fmk_vk_DestroyDevice, SLOT(DestroyDevice), false},
+    {"vkDestroyEvent", (PFN_vkVoidFunction)fmk_vk_DestroyEvent, SLOT(DestroyEvent), false},
+    {"vkDestroyFence", NULL, SLOT(DestroyFence), false},
+    {"vkDestroyImage", (PFN_vkVoidFunction)fmk_vk_DestroyImage, SLOT(DestroyImage), false},
     {"vkDestroyImageView", (PFN_vkVoidFunction)fmk_vk_DestroyImageView, SLOT(DestroyImageView),
-     false, 0},
-    {"vkDestroyInstance", (PFN_vkVoidFunction)fmk_vk_DestroyInstance, FMK_VK_NO_SLOT, false, 0},
-    {"vkDestroyPipeline", (PFN_vkVoidFunction)fmk_vk_DestroyPipeline, SLOT(DestroyPipeline), false,
-     0},
+     false},
+    {"vkDestroyInstance", (PFN_vkVoidFunction)fmk_vk_DestroyInstance, FMK_VK_NO_SLOT, false},
+    {"vkDestroyPipeline", (PFN_vkVoidFunction)fmk_vk_DestroyPipeline, SLOT(DestroyPipeline), false},
     {"vkDestroyRenderPass", (PFN_vkVoidFunction)fmk_vk_DestroyRenderPass, SLOT(DestroyRenderPass),
-     false, 0},
+     false},
     {"vkDestroySemaphore", (PFN_vkVoidFunction)fmk_vk_DestroySemaphore, SLOT(DestroySemaphore),
-     false, 0},
+     false},
 #ifdef VK_EXT_shader_object
     {"vkDestroyShaderEXT", (PFN_vkVoidFunction)fmk_vk_DestroyShaderEXT, SLOT(DestroyShaderEXT),
-     false, 0},
+     false},
 #endif
     {"vkDestroyShaderModule", (PFN_vkVoidFunction)fmk_vk_DestroyShaderModule,
-     SLOT(DestroyShaderModule), false, 0},
-    {"vkDeviceWaitIdle", (PFN_vkVoidFunction)fmk_vk_DeviceWaitIdle, SLOT(DeviceWaitIdle), false, 0},
+     SLOT(DestroyShaderModule), false},
+    {"vkDeviceWaitIdle", (PFN_vkVoidFunction)fmk_vk_DeviceWaitIdle, SLOT(DeviceWaitIdle), false},
     {"vkEndCommandBuffer", (PFN_vkVoidFunction)fmk_vk_EndCommandBuffer, SLOT(EndCommandBuffer),
-     false, 0},
+     false},
     {"vkFreeCommandBuffers", (PFN_vkVoidFunction)fmk_vk_FreeCommandBuffers,
-     SLOT(FreeCommandBuffers), false, 0},
+     SLOT(FreeCommandBuffers), false},
     {"vkFreeDescriptorSets", (PFN_vkVoidFunction)fmk_vk_FreeDescriptorSets,
-     SLOT(FreeDescriptorSets), false, 0},
-    {"vkFreeMemory", (PFN_vkVoidFunction)fmk_vk_FreeMemory, SLOT(FreeMemory), false, 0},
+     SLOT(FreeDescriptorSets), false},
+    {"vkFreeMemory", (PFN_vkVoidFunction)fmk_vk_FreeMemory, SLOT(FreeMemory), false},
 #ifdef VK_VERSION_1_2
-    {"vkGetBufferDeviceAddress", NULL, SLOT(GetBufferDeviceAddress), false, 2},
+    {"vkGetBufferDeviceAddress", NULL, SLOT(GetBufferDeviceAddress), false},
 #endif
 #ifdef VK_VERSION_1_2
-    {"vkGetBufferDeviceAddressEXT", NULL, SLOT(GetBufferDeviceAddress), true, 2},
+    {"vkGetBufferDeviceAddressEXT", NULL, SLOT(GetBufferDeviceAddress), true},
 #endif
 #ifdef VK_VERSION_1_2
-    {"vkGetBufferDeviceAddressKHR", NULL, SLOT(GetBufferDeviceAddress), true, 2},
+    {"vkGetBufferDeviceAddressKHR", NULL, SLOT(GetBufferDeviceAddress), true},
 #endif
-    {"vkGetBufferMemoryRequirements", NULL, SLOT(GetBufferMemoryRequirements), false, 0},
+    {"vkGetBufferMemoryRequirements", NULL, SLOT(GetBufferMemoryRequirements), false},
 #ifdef VK_KHR_deferred_host_operations
     {"vkGetDeferredOperationResultKHR", (PFN_vkVoidFunction)fmk_vk_GetDeferredOperationResultKHR,
-     SLOT(GetDeferredOperationResultKHR), false, 0},
+     SLOT(GetDeferredOperationResultKHR), false},
 #endif
 #ifdef VK_KHR_device_fault
-    {"vkGetDeviceFaultDebugInfoKHR", NULL, SLOT(GetDeviceFaultDebugInfoKHR), false, 0},
+    {"vkGetDeviceFaultDebugInfoKHR", NULL, SLOT(GetDeviceFaultDebugInfoKHR), false},
 #endif
 #ifdef VK_EXT_device_fault
-    {"vkGetDeviceFaultInfoEXT", NULL, SLOT(GetDeviceFaultInfoEXT), false, 0},
+    {"vkGetDeviceFaultInfoEXT", NULL, SLOT(GetDeviceFaultInfoEXT), false},
 #endif
 #ifdef VK_KHR_device_fault
     {"vkGetDeviceFaultReportsKHR", (PFN_vkVoidFunction)fmk_vk_GetDeviceFaultReportsKHR,
-     SLOT(GetDeviceFaultReportsKHR), false, 0},
+     SLOT(GetDeviceFaultReportsKHR), false},
 #endif
     {"vkGetDeviceProcAddr", (PFN_vkVoidFunction)fmk_vk_GetDeviceProcAddr, SLOT(GetDeviceProcAddr),
-     false, 0},
-    {"vkGetDeviceQueue", NULL, SLOT(GetDeviceQueue), false, 0},
+     false},
+    {"vkGetDeviceQueue", NULL, SLOT(GetDeviceQueue), false},
 #ifdef VK_VERSION_1_1
-    {"vkGetDeviceQueue2", NULL, SLOT(GetDeviceQueue2), false, 1},
+    {"vkGetDeviceQueue2", NULL, SLOT(GetDeviceQueue2), false},
 #endif
-    {"vkGetEventStatus", (PFN_vkVoidFunction)fmk_vk_GetEventStatus, SLOT(GetEventStatus), false, 0},
-    {"vkGetFenceStatus", (PFN_vkVoidFunction)fmk_vk_GetFenceStatus, SLOT(GetFenceStatus), false, 0},
-    {"vkGetInstanceProcAddr", (PFN_vkVoidFunction)fmk_vk_GetInstanceProcAddr, FMK_VK_NO_SLOT, false,
-     0},
+    {"vkGetEventStatus", (PFN_vkVoidFunction)fmk_vk_GetEventStatus, SLOT(GetEventStatus), false},
+    {"vkGetFenceStatus", (PFN_vkVoidFunction)fmk_vk_GetFenceStatus, SLOT(GetFenceStatus), false},
+    {"vkGetInstanceProcAddr", (PFN_vkVoidFunction)fmk_vk_GetInstanceProcAddr, FMK_VK_NO_SLOT,
+     false},
 #ifdef VK_EXT_external_memory_host
-    {"vkGetMemoryHostPointerPropertiesEXT", NULL, SLOT(GetMemoryHostPointerPropertiesEXT), false,
-     0},
+    {"vkGetMemoryHostPointerPropertiesEXT", NULL, SLOT(GetMemoryHostPointerPropertiesEXT), false},
 #endif
 #ifdef VK_EXT_present_timing
     {"vkGetPastPresentationTimingEXT", (PFN_vkVoidFunction)fmk_vk_GetPastPresentationTimingEXT,
-     SLOT(GetPastPresentationTimingEXT), false, 0},
+     SLOT(GetPastPresentationTimingEXT), false},
 #endif
 #ifdef VK_GOOGLE_display_timing
     {"vkGetPastPresentationTimingGOOGLE",
      (PFN_vkVoidFunction)fmk_vk_GetPastPresentationTimingGOOGLE,
-     SLOT(GetPastPresentationTimingGOOGLE), false, 0},
+     SLOT(GetPastPresentationTimingGOOGLE), false},
 #endif
     {"vkGetQueryPoolResults", (PFN_vkVoidFunction)fmk_vk_GetQueryPoolResults,
-     SLOT(GetQueryPoolResults), false, 0},
+     SLOT(GetQueryPoolResults), false},
 #ifdef VK_NV_device_diagnostic_checkpoints
-    {"vkGetQueueCheckpointDataNV", NULL, SLOT(GetQueueCheckpointDataNV), false, 0},
+    {"vkGetQueueCheckpointDataNV", NULL, SLOT(GetQueueCheckpointDataNV), false},
 #endif
 #ifdef VK_GOOGLE_display_timing
     {"vkGetRefreshCycleDurationGOOGLE", (PFN_vkVoidFunction)fmk_vk_GetRefreshCycleDurationGOOGLE,
-     SLOT(GetRefreshCycleDurationGOOGLE), false, 0},
+     SLOT(GetRefreshCycleDurationGOOGLE), false},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkGetSemaphoreCounterValue", (PFN_vkVoidFunction)fmk_vk_GetSemaphoreCounterValue,
-     SLOT(GetSemaphoreCounterValue), false, 2},
+     SLOT(GetSemaphoreCounterValue), false},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkGetSemaphoreCounterValueKHR", (PFN_vkVoidFunction)fmk_vk_GetSemaphoreCounterValue,
-     SLOT(GetSemaphoreCounterValue), true, 2},
+     SLOT(GetSemaphoreCounterValue), true},
 #endif
 #ifdef VK_EXT_shader_object
     {"vkGetShaderBinaryDataEXT", (PFN_vkVoidFunction)fmk_vk_GetShaderBinaryDataEXT,
-     SLOT(GetShaderBinaryDataEXT), false, 0},
+     SLOT(GetShaderBinaryDataEXT), false},
 #endif
 #ifdef VK_EXT_shader_module_identifier
     {"vkGetShaderModuleCreateInfoIdentifierEXT",
      (PFN_vkVoidFunction)fmk_vk_GetShaderModuleCreateInfoIdentifierEXT,
-     SLOT(GetShaderModuleCreateInfoIdentifierEXT), false, 0},
+     SLOT(GetShaderModuleCreateInfoIdentifierEXT), false},
 #endif
 #ifdef VK_EXT_shader_module_identifier
     {"vkGetShaderModuleIdentifierEXT", (PFN_vkVoidFunction)fmk_vk_GetShaderModuleIdentifierEXT,
-     SLOT(GetShaderModuleIdentifierEXT), false, 0},
+     SLOT(GetShaderModuleIdentifierEXT), false},
 #endif
 #ifdef VK_EXT_display_control
     {"vkGetSwapchainCounterEXT", (PFN_vkVoidFunction)fmk_vk_GetSwapchainCounterEXT,
-     SLOT(GetSwapchainCounterEXT), false, 0},
+     SLOT(GetSwapchainCounterEXT), false},
 #endif
 #ifdef VK_KHR_shared_presentable_image
     {"vkGetSwapchainStatusKHR", (PFN_vkVoidFunction)fmk_vk_GetSwapchainStatusKHR,
-     SLOT(GetSwapchainStatusKHR), false, 0},
+     SLOT(GetSwapchainStatusKHR), false},
 #endif
-    {"vkMapMemory", NULL, SLOT(MapMemory), false, 0},
+    {"vkMapMemory", NULL, SLOT(MapMemory), false},
 #ifdef VK_EXT_debug_utils
     {"vkQueueBeginDebugUtilsLabelEXT", (PFN_vkVoidFunction)fmk_vk_QueueBeginDebugUtilsLabelEXT,
-     SLOT(QueueBeginDebugUtilsLabelEXT), false, 0},
+     SLOT(QueueBeginDebugUtilsLabelEXT), false},
 #endif
-    {"vkQueueBindSparse", (PFN_vkVoidFunction)fmk_vk_QueueBindSparse, SLOT(QueueBindSparse), false,
-     0},
+    {"vkQueueBindSparse", (PFN_vkVoidFunction)fmk_vk_QueueBindSparse, SLOT(QueueBindSparse), false},
 #ifdef VK_EXT_debug_utils
     {"vkQueueEndDebugUtilsLabelEXT", (PFN_vkVoidFunction)fmk_vk_QueueEndDebugUtilsLabelEXT,
-     SLOT(QueueEndDebugUtilsLabelEXT), false, 0},
+     SLOT(QueueEndDebugUtilsLabelEXT), false},
 #endif
 #ifdef VK_KHR_swapchain
-    {"vkQueuePresentKHR", (PFN_vkVoidFunction)fmk_vk_QueuePresentKHR, SLOT(QueuePresentKHR), false,
-     0},
+    {"vkQueuePresentKHR", (PFN_vkVoidFunction)fmk_vk_QueuePresentKHR, SLOT(QueuePresentKHR), false},
 #endif
 #ifdef VK_QCOM_queue_perf_hint
     {"vkQueueSetPerfHintQCOM", (PFN_vkVoidFunction)fmk_vk_QueueSetPerfHintQCOM,
-     SLOT(QueueSetPerfHintQCOM), false, 0},
+     SLOT(QueueSetPerfHintQCOM), false},
 #endif
-    {"vkQueueSubmit", (PFN_vkVoidFunction)fmk_vk_QueueSubmit, SLOT(QueueSubmit), false, 0},
+    {"vkQueueSubmit", (PFN_vkVoidFunction)fmk_vk_QueueSubmit, SLOT(QueueSubmit), false},
 #ifdef VK_VERSION_1_3
-    {"vkQueueSubmit2", (PFN_vkVoidFunction)fmk_vk_QueueSubmit2, SLOT(QueueSubmit2), false, 3},
+    {"vkQueueSubmit2", (PFN_vkVoidFunction)fmk_vk_QueueSubmit2, SLOT(QueueSubmit2), false},
 #endif
 #ifdef VK_VERSION_1_3
-    {"vkQueueSubmit2KHR", (PFN_vkVoidFunction)fmk_vk_QueueSubmit2, SLOT(QueueSubmit2), true, 3},
+    {"vkQueueSubmit2KHR", (PFN_vkVoidFunction)fmk_vk_QueueSubmit2, SLOT(QueueSubmit2), true},
 #endif
-    {"vkQueueWaitIdle", (PFN_vkVoidFunction)fmk_vk_QueueWaitIdle, SLOT(QueueWaitIdle), false, 0},
+    {"vkQueueWaitIdle", (PFN_vkVoidFunction)fmk_vk_QueueWaitIdle, SLOT(QueueWaitIdle), false},
     {"vkResetCommandBuffer", (PFN_vkVoidFunction)fmk_vk_ResetCommandBuffer,
-     SLOT(ResetCommandBuffer), false, 0},
+     SLOT(ResetCommandBuffer), false},
     {"vkResetCommandPool", (PFN_vkVoidFunction)fmk_vk_ResetCommandPool, SLOT(ResetCommandPool),
-     false, 0},
+     false},
     {"vkResetDescriptorPool", (PFN_vkVoidFunction)fmk_vk_ResetDescriptorPool,
-     SLOT(ResetDescriptorPool), false, 0},
-    {"vkResetEvent", (PFN_vkVoidFunction)fmk_vk_ResetEvent, SLOT(ResetEvent), false, 0},
+     SLOT(ResetDescriptorPool), false},
+    {"vkResetEvent", (PFN_vkVoidFunction)fmk_vk_ResetEvent, SLOT(ResetEvent), false},
 #ifdef VK_EXT_debug_utils
     {"vkSetDebugUtilsObjectNameEXT", (PFN_vkVoidFunction)fmk_vk_SetDebugUtilsObjectNameEXT,
-     SLOT(SetDebugUtilsObjectNameEXT), false, 0},
+     SLOT(SetDebugUtilsObjectNameEXT), false},
 #endif
-    {"vkSetEvent", (PFN_vkVoidFunction)fmk_vk_SetEvent, SLOT(SetEvent), false, 0},
+    {"vkSetEvent", (PFN_vkVoidFunction)fmk_vk_SetEvent, SLOT(SetEvent), false},
 #ifdef VK_VERSION_1_2
-    {"vkSignalSemaphore", (PFN_vkVoidFunction)fmk_vk_SignalSemaphore, SLOT(SignalSemaphore), false,
-     2},
+    {"vkSignalSemaphore", (PFN_vkVoidFunction)fmk_vk_SignalSemaphore, SLOT(SignalSemaphore), false},
 #endif
 #ifdef VK_VERSION_1_2
     {"vkSignalSemaphoreKHR", (PFN_vkVoidFunction)fmk_vk_SignalSemaphore, SLOT(SignalSemaphore),
-     true, 2},
+     true},
 #endif
 #ifdef VK_VERSION_1_1
     {"vkUpdateDescriptorSetWithTemplate",
      (PFN_vkVoidFunction)fmk_vk_UpdateDescriptorSetWithTemplate,
-     SLOT(UpdateDescriptorSetWithTemplate), false, 1},
+     SLOT(UpdateDescriptorSetWithTemplate), false},
 #endif
 #ifdef VK_VERSION_1_1
     {"vkUpdateDescriptorSetWithTemplateKHR",
      (PFN_vkVoidFunction)fmk_vk_UpdateDescriptorSetWithTemplate,
-     SLOT(UpdateDescriptorSetWithTemplate), true, 1},
+     SLOT(UpdateDescriptorSetWithTemplate), true},
 #endif
     {"vkUpdateDescriptorSets", (PFN_vkVoidFunction)fmk_vk_UpdateDescriptorSets,
-     SLOT(UpdateDescriptorSets), false, 0},
-    {"vkWaitForFences", (PFN_vkVoidFunction)fmk_vk_WaitForFences, SLOT(WaitForFences), false, 0},
+     SLOT(UpdateDescriptorSets), false},
+    {"vkWaitForFences", (PFN_vkVoidFunction)fmk_vk_WaitForFences, SLOT(WaitForFences), false},
 #ifdef VK_KHR_present_wait2
     {"vkWaitForPresent2KHR", (PFN_vkVoidFunction)fmk_vk_WaitForPresent2KHR,
-     SLOT(WaitForPresent2KHR), false, 0},
+     SLOT(WaitForPresent2KHR), false},
 #endif
 #ifdef VK_KHR_present_wait
     {"vkWaitForPresentKHR", (PFN_vkVoidFunction)fmk_vk_WaitForPresentKHR, SLOT(WaitForPresentKHR),
-     false, 0},
+     false},
 #endif
 #ifdef VK_VERSION_1_2
-    {"vkWaitSemaphores", (PFN_vkVoidFunction)fmk_vk_WaitSemaphores, SLOT(WaitSemaphores), false, 2},
+    {"vkWaitSemaphores", (PFN_vkVoidFunction)fmk_vk_WaitSemaphores, SLOT(WaitSemaphores), false},
 #endif
 #ifdef VK_VERSION_1_2
-    {"vkWaitSemaphoresKHR", (PFN_vkVoidFunction)fmk_vk_WaitSemaphores, SLOT(WaitSemaphores), true,
-     2},
+    {"vkWaitSemaphoresKHR", (PFN_vkVoidFunction)fmk_vk_WaitSemaphores, SLOT(WaitSemaphores), true},
 #endif
 };
 
 const size_t fmk_vk_entry_count = FMK_COUNT(fmk_vk_entries);
+
+#ifdef VK_VERSION_1_4
+static VKAPI_ATTR void VKAPI_CALL CmdPushConstants2KHR_hook(
+    VkCommandBuffer commandBuffer, const VkPushConstantsInfo *pPushConstantsInfo)
+{
+    ((PFN_vkCmdPushConstants2)fmk_vk_alias_target(commandBuffer, "vkCmdPushConstants2KHR",
+                                                  (PFN_vkVoidFunction)fmk_vk_CmdPushConstants2))(
+        commandBuffer, pPushConstantsInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_1
+static VKAPI_ATTR VkResult VKAPI_CALL BindBufferMemory2KHR_hook(
+    VkDevice device, uint32_t bindInfoCount, const VkBindBufferMemoryInfo *pBindInfos)
+{
+    return ((PFN_vkBindBufferMemory2)fmk_vk_alias_target(
+        device, "vkBindBufferMemory2KHR", (PFN_vkVoidFunction)fmk_vk_BindBufferMemory2))(
+        device, bindInfoCount, pBindInfos);
+}
+#endif
+
+#ifdef VK_VERSION_1_4
+static VKAPI_ATTR void VKAPI_CALL CmdBindIndexBuffer2KHR_hook(VkCommandBuffer commandBuffer,
+                                                              VkBuffer buffer, VkDeviceSize offset,
+                                                              VkDeviceSize size,
+                                                              VkIndexType indexType)
+{
+    ((PFN_vkCmdBindIndexBuffer2)fmk_vk_alias_target(
+        commandBuffer, "vkCmdBindIndexBuffer2KHR", (PFN_vkVoidFunction)fmk_vk_CmdBindIndexBuffer2))(
+        commandBuffer, buffer, offset, size, indexType);
+}
+#endif
+
+#ifdef VK_VERSION_1_3
+static VKAPI_ATTR void VKAPI_CALL CmdBindVertexBuffers2EXT_hook(
+    VkCommandBuffer commandBuffer, uint32_t firstBinding, uint32_t bindingCount,
+    const VkBuffer *pBuffers, const VkDeviceSize *pOffsets, const VkDeviceSize *pSizes,
+    const VkDeviceSize *pStrides)
+{
+    ((PFN_vkCmdBindVertexBuffers2)fmk_vk_alias_target(
+        commandBuffer, "vkCmdBindVertexBuffers2EXT",
+        (PFN_vkVoidFunction)fmk_vk_CmdBindVertexBuffers2))(
+        commandBuffer, firstBinding, bindingCount, pBuffers, pOffsets, pSizes, pStrides);
+}
+#endif
+
+#ifdef VK_VERSION_1_1
+static VKAPI_ATTR VkResult VKAPI_CALL CreateDescriptorUpdateTemplateKHR_hook(
+    VkDevice device, const VkDescriptorUpdateTemplateCreateInfo *pCreateInfo,
+    const VkAllocationCallbacks *pAllocator, VkDescriptorUpdateTemplate *pDescriptorUpdateTemplate)
+{
+    return ((PFN_vkCreateDescriptorUpdateTemplate)fmk_vk_alias_target(
+        device, "vkCreateDescriptorUpdateTemplateKHR",
+        (PFN_vkVoidFunction)fmk_vk_CreateDescriptorUpdateTemplate))(device, pCreateInfo, pAllocator,
+                                                                    pDescriptorUpdateTemplate);
+}
+#endif
+
+#ifdef VK_VERSION_1_1
+static VKAPI_ATTR void VKAPI_CALL DestroyDescriptorUpdateTemplateKHR_hook(
+    VkDevice device, VkDescriptorUpdateTemplate descriptorUpdateTemplate,
+    const VkAllocationCallbacks *pAllocator)
+{
+    ((PFN_vkDestroyDescriptorUpdateTemplate)fmk_vk_alias_target(
+        device, "vkDestroyDescriptorUpdateTemplateKHR",
+        (PFN_vkVoidFunction)fmk_vk_DestroyDescriptorUpdateTemplate))(
+        device, descriptorUpdateTemplate, pAllocator);
+}
+#endif
+
+#ifdef VK_VERSION_1_1
+static VKAPI_ATTR void VKAPI_CALL UpdateDescriptorSetWithTemplateKHR_hook(
+    VkDevice device, VkDescriptorSet descriptorSet,
+    VkDescriptorUpdateTemplate descriptorUpdateTemplate, const void *pData)
+{
+    ((PFN_vkUpdateDescriptorSetWithTemplate)fmk_vk_alias_target(
+        device, "vkUpdateDescriptorSetWithTemplateKHR",
+        (PFN_vkVoidFunction)fmk_vk_UpdateDescriptorSetWithTemplate))(
+        device, descriptorSet, descriptorUpdateTemplate, pData);
+}
+#endif
+
+#ifdef VK_VERSION_1_4
+static VKAPI_ATTR void VKAPI_CALL CmdBindDescriptorSets2KHR_hook(
+    VkCommandBuffer commandBuffer, const VkBindDescriptorSetsInfo *pBindDescriptorSetsInfo)
+{
+    ((PFN_vkCmdBindDescriptorSets2)fmk_vk_alias_target(
+        commandBuffer, "vkCmdBindDescriptorSets2KHR",
+        (PFN_vkVoidFunction)fmk_vk_CmdBindDescriptorSets2))(commandBuffer, pBindDescriptorSetsInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_4
+static VKAPI_ATTR void VKAPI_CALL CmdPushDescriptorSetKHR_hook(
+    VkCommandBuffer commandBuffer, VkPipelineBindPoint pipelineBindPoint, VkPipelineLayout layout,
+    uint32_t set, uint32_t descriptorWriteCount, const VkWriteDescriptorSet *pDescriptorWrites)
+{
+    ((PFN_vkCmdPushDescriptorSet)fmk_vk_alias_target(
+        commandBuffer, "vkCmdPushDescriptorSetKHR",
+        (PFN_vkVoidFunction)fmk_vk_CmdPushDescriptorSet))(
+        commandBuffer, pipelineBindPoint, layout, set, descriptorWriteCount, pDescriptorWrites);
+}
+#endif
+
+#ifdef VK_VERSION_1_4
+static VKAPI_ATTR void VKAPI_CALL CmdPushDescriptorSetWithTemplateKHR_hook(
+    VkCommandBuffer commandBuffer, VkDescriptorUpdateTemplate descriptorUpdateTemplate,
+    VkPipelineLayout layout, uint32_t set, const void *pData)
+{
+    ((PFN_vkCmdPushDescriptorSetWithTemplate)fmk_vk_alias_target(
+        commandBuffer, "vkCmdPushDescriptorSetWithTemplateKHR",
+        (PFN_vkVoidFunction)fmk_vk_CmdPushDescriptorSetWithTemplate))(
+        commandBuffer, descriptorUpdateTemplate, layout, set, pData);
+}
+#endif
+
+#ifdef VK_VERSION_1_3
+static VKAPI_ATTR void VKAPI_CALL
+CmdPipelineBarrier2KHR_hook(VkCommandBuffer commandBuffer, const VkDependencyInfo *pDependencyInfo)
+{
+    ((PFN_vkCmdPipelineBarrier2)fmk_vk_alias_target(
+        commandBuffer, "vkCmdPipelineBarrier2KHR", (PFN_vkVoidFunction)fmk_vk_CmdPipelineBarrier2))(
+        commandBuffer, pDependencyInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_2
+static VKAPI_ATTR VkResult VKAPI_CALL
+CreateRenderPass2KHR_hook(VkDevice device, const VkRenderPassCreateInfo2 *pCreateInfo,
+                          const VkAllocationCallbacks *pAllocator, VkRenderPass *pRenderPass)
+{
+    return ((PFN_vkCreateRenderPass2)fmk_vk_alias_target(
+        device, "vkCreateRenderPass2KHR", (PFN_vkVoidFunction)fmk_vk_CreateRenderPass2))(
+        device, pCreateInfo, pAllocator, pRenderPass);
+}
+#endif
+
+#ifdef VK_VERSION_1_2
+static VKAPI_ATTR void VKAPI_CALL CmdBeginRenderPass2KHR_hook(
+    VkCommandBuffer commandBuffer, const VkRenderPassBeginInfo *pRenderPassBegin,
+    const VkSubpassBeginInfo *pSubpassBeginInfo)
+{
+    ((PFN_vkCmdBeginRenderPass2)fmk_vk_alias_target(
+        commandBuffer, "vkCmdBeginRenderPass2KHR", (PFN_vkVoidFunction)fmk_vk_CmdBeginRenderPass2))(
+        commandBuffer, pRenderPassBegin, pSubpassBeginInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_2
+static VKAPI_ATTR void VKAPI_CALL CmdEndRenderPass2KHR_hook(VkCommandBuffer commandBuffer,
+                                                            const VkSubpassEndInfo *pSubpassEndInfo)
+{
+    ((PFN_vkCmdEndRenderPass2)fmk_vk_alias_target(commandBuffer, "vkCmdEndRenderPass2KHR",
+                                                  (PFN_vkVoidFunction)fmk_vk_CmdEndRenderPass2))(
+        commandBuffer, pSubpassEndInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_3
+static VKAPI_ATTR void VKAPI_CALL CmdBeginRenderingKHR_hook(VkCommandBuffer commandBuffer,
+                                                            const VkRenderingInfo *pRenderingInfo)
+{
+    ((PFN_vkCmdBeginRendering)fmk_vk_alias_target(commandBuffer, "vkCmdBeginRenderingKHR",
+                                                  (PFN_vkVoidFunction)fmk_vk_CmdBeginRendering))(
+        commandBuffer, pRenderingInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_3
+static VKAPI_ATTR void VKAPI_CALL CmdEndRenderingKHR_hook(VkCommandBuffer commandBuffer)
+{
+    ((PFN_vkCmdEndRendering)fmk_vk_alias_target(commandBuffer, "vkCmdEndRenderingKHR",
+                                                (PFN_vkVoidFunction)fmk_vk_CmdEndRendering))(
+        commandBuffer);
+}
+#endif
+
+#ifdef VK_KHR_maintenance10
+static VKAPI_ATTR void VKAPI_CALL CmdEndRendering2EXT_hook(
+    VkCommandBuffer commandBuffer, const VkRenderingEndInfoKHR *pRenderingEndInfo)
+{
+    ((PFN_vkCmdEndRendering2KHR)fmk_vk_alias_target(
+        commandBuffer, "vkCmdEndRendering2EXT", (PFN_vkVoidFunction)fmk_vk_CmdEndRendering2KHR))(
+        commandBuffer, pRenderingEndInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_3
+static VKAPI_ATTR VkResult VKAPI_CALL QueueSubmit2KHR_hook(VkQueue queue, uint32_t submitCount,
+                                                           const VkSubmitInfo2 *pSubmits,
+                                                           VkFence fence)
+{
+    return ((PFN_vkQueueSubmit2)fmk_vk_alias_target(
+        queue, "vkQueueSubmit2KHR", (PFN_vkVoidFunction)fmk_vk_QueueSubmit2))(queue, submitCount,
+                                                                              pSubmits, fence);
+}
+#endif
+
+#ifdef VK_VERSION_1_2
+static VKAPI_ATTR VkResult VKAPI_CALL
+SignalSemaphoreKHR_hook(VkDevice device, const VkSemaphoreSignalInfo *pSignalInfo)
+{
+    return ((PFN_vkSignalSemaphore)fmk_vk_alias_target(
+        device, "vkSignalSemaphoreKHR", (PFN_vkVoidFunction)fmk_vk_SignalSemaphore))(device,
+                                                                                     pSignalInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_3
+static VKAPI_ATTR void VKAPI_CALL CmdSetEvent2KHR_hook(VkCommandBuffer commandBuffer, VkEvent event,
+                                                       const VkDependencyInfo *pDependencyInfo)
+{
+    ((PFN_vkCmdSetEvent2)fmk_vk_alias_target(commandBuffer, "vkCmdSetEvent2KHR",
+                                             (PFN_vkVoidFunction)fmk_vk_CmdSetEvent2))(
+        commandBuffer, event, pDependencyInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_3
+static VKAPI_ATTR void VKAPI_CALL CmdResetEvent2KHR_hook(VkCommandBuffer commandBuffer,
+                                                         VkEvent event,
+                                                         VkPipelineStageFlags2 stageMask)
+{
+    ((PFN_vkCmdResetEvent2)fmk_vk_alias_target(commandBuffer, "vkCmdResetEvent2KHR",
+                                               (PFN_vkVoidFunction)fmk_vk_CmdResetEvent2))(
+        commandBuffer, event, stageMask);
+}
+#endif
+
+#ifdef VK_VERSION_1_3
+static VKAPI_ATTR void VKAPI_CALL CmdWaitEvents2KHR_hook(VkCommandBuffer commandBuffer,
+                                                         uint32_t eventCount,
+                                                         const VkEvent *pEvents,
+                                                         const VkDependencyInfo *pDependencyInfos)
+{
+    ((PFN_vkCmdWaitEvents2)fmk_vk_alias_target(commandBuffer, "vkCmdWaitEvents2KHR",
+                                               (PFN_vkVoidFunction)fmk_vk_CmdWaitEvents2))(
+        commandBuffer, eventCount, pEvents, pDependencyInfos);
+}
+#endif
+
+#ifdef VK_VERSION_1_1
+static VKAPI_ATTR void VKAPI_CALL CmdDispatchBaseKHR_hook(VkCommandBuffer commandBuffer,
+                                                          uint32_t baseGroupX, uint32_t baseGroupY,
+                                                          uint32_t baseGroupZ, uint32_t groupCountX,
+                                                          uint32_t groupCountY,
+                                                          uint32_t groupCountZ)
+{
+    ((PFN_vkCmdDispatchBase)fmk_vk_alias_target(commandBuffer, "vkCmdDispatchBaseKHR",
+                                                (PFN_vkVoidFunction)fmk_vk_CmdDispatchBase))(
+        commandBuffer, baseGroupX, baseGroupY, baseGroupZ, groupCountX, groupCountY, groupCountZ);
+}
+#endif
+
+#ifdef VK_VERSION_1_2
+static VKAPI_ATTR VkResult VKAPI_CALL GetSemaphoreCounterValueKHR_hook(VkDevice device,
+                                                                       VkSemaphore semaphore,
+                                                                       uint64_t *pValue)
+{
+    return ((PFN_vkGetSemaphoreCounterValue)fmk_vk_alias_target(
+        device, "vkGetSemaphoreCounterValueKHR",
+        (PFN_vkVoidFunction)fmk_vk_GetSemaphoreCounterValue))(device, semaphore, pValue);
+}
+#endif
+
+#ifdef VK_VERSION_1_2
+static VKAPI_ATTR VkResult VKAPI_CALL WaitSemaphoresKHR_hook(VkDevice device,
+                                                             const VkSemaphoreWaitInfo *pWaitInfo,
+                                                             uint64_t timeout)
+{
+    return ((PFN_vkWaitSemaphores)fmk_vk_alias_target(device, "vkWaitSemaphoresKHR",
+                                                      (PFN_vkVoidFunction)fmk_vk_WaitSemaphores))(
+        device, pWaitInfo, timeout);
+}
+#endif
+
+#ifdef VK_VERSION_1_2
+static VKAPI_ATTR void VKAPI_CALL CmdDrawIndirectCountKHR_hook(
+    VkCommandBuffer commandBuffer, VkBuffer buffer, VkDeviceSize offset, VkBuffer countBuffer,
+    VkDeviceSize countBufferOffset, uint32_t maxDrawCount, uint32_t stride)
+{
+    ((PFN_vkCmdDrawIndirectCount)fmk_vk_alias_target(
+        commandBuffer, "vkCmdDrawIndirectCountKHR",
+        (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirectCount))(
+        commandBuffer, buffer, offset, countBuffer, countBufferOffset, maxDrawCount, stride);
+}
+#endif
+
+#ifdef VK_VERSION_1_2
+static VKAPI_ATTR void VKAPI_CALL CmdDrawIndirectCountAMD_hook(
+    VkCommandBuffer commandBuffer, VkBuffer buffer, VkDeviceSize offset, VkBuffer countBuffer,
+    VkDeviceSize countBufferOffset, uint32_t maxDrawCount, uint32_t stride)
+{
+    ((PFN_vkCmdDrawIndirectCount)fmk_vk_alias_target(
+        commandBuffer, "vkCmdDrawIndirectCountAMD",
+        (PFN_vkVoidFunction)fmk_vk_CmdDrawIndirectCount))(
+        commandBuffer, buffer, offset, countBuffer, countBufferOffset, maxDrawCount, stride);
+}
+#endif
+
+#ifdef VK_VERSION_1_2
+static VKAPI_ATTR void VKAPI_CALL CmdDrawIndexedIndirectCountKHR_hook(
+    VkCommandBuffer commandBuffer, VkBuffer buffer, VkDeviceSize offset, VkBuffer countBuffer,
+    VkDeviceSize countBufferOffset, uint32_t maxDrawCount, uint32_t stride)
+{
+    ((PFN_vkCmdDrawIndexedIndirectCount)fmk_vk_alias_target(
+        commandBuffer, "vkCmdDrawIndexedIndirectCountKHR",
+        (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexedIndirectCount))(
+        commandBuffer, buffer, offset, countBuffer, countBufferOffset, maxDrawCount, stride);
+}
+#endif
+
+#ifdef VK_VERSION_1_2
+static VKAPI_ATTR void VKAPI_CALL CmdDrawIndexedIndirectCountAMD_hook(
+    VkCommandBuffer commandBuffer, VkBuffer buffer, VkDeviceSize offset, VkBuffer countBuffer,
+    VkDeviceSize countBufferOffset, uint32_t maxDrawCount, uint32_t stride)
+{
+    ((PFN_vkCmdDrawIndexedIndirectCount)fmk_vk_alias_target(
+        commandBuffer, "vkCmdDrawIndexedIndirectCountAMD",
+        (PFN_vkVoidFunction)fmk_vk_CmdDrawIndexedIndirectCount))(
+        commandBuffer, buffer, offset, countBuffer, countBufferOffset, maxDrawCount, stride);
+}
+#endif
+
+#ifdef VK_VERSION_1_3
+static VKAPI_ATTR void VKAPI_CALL CmdCopyBuffer2KHR_hook(VkCommandBuffer commandBuffer,
+                                                         const VkCopyBufferInfo2 *pCopyBufferInfo)
+{
+    ((PFN_vkCmdCopyBuffer2)fmk_vk_alias_target(commandBuffer, "vkCmdCopyBuffer2KHR",
+                                               (PFN_vkVoidFunction)fmk_vk_CmdCopyBuffer2))(
+        commandBuffer, pCopyBufferInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_3
+static VKAPI_ATTR void VKAPI_CALL CmdCopyImage2KHR_hook(VkCommandBuffer commandBuffer,
+                                                        const VkCopyImageInfo2 *pCopyImageInfo)
+{
+    ((PFN_vkCmdCopyImage2)fmk_vk_alias_target(commandBuffer, "vkCmdCopyImage2KHR",
+                                              (PFN_vkVoidFunction)fmk_vk_CmdCopyImage2))(
+        commandBuffer, pCopyImageInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_3
+static VKAPI_ATTR void VKAPI_CALL CmdBlitImage2KHR_hook(VkCommandBuffer commandBuffer,
+                                                        const VkBlitImageInfo2 *pBlitImageInfo)
+{
+    ((PFN_vkCmdBlitImage2)fmk_vk_alias_target(commandBuffer, "vkCmdBlitImage2KHR",
+                                              (PFN_vkVoidFunction)fmk_vk_CmdBlitImage2))(
+        commandBuffer, pBlitImageInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_3
+static VKAPI_ATTR void VKAPI_CALL CmdCopyBufferToImage2KHR_hook(
+    VkCommandBuffer commandBuffer, const VkCopyBufferToImageInfo2 *pCopyBufferToImageInfo)
+{
+    ((PFN_vkCmdCopyBufferToImage2)fmk_vk_alias_target(
+        commandBuffer, "vkCmdCopyBufferToImage2KHR",
+        (PFN_vkVoidFunction)fmk_vk_CmdCopyBufferToImage2))(commandBuffer, pCopyBufferToImageInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_3
+static VKAPI_ATTR void VKAPI_CALL CmdCopyImageToBuffer2KHR_hook(
+    VkCommandBuffer commandBuffer, const VkCopyImageToBufferInfo2 *pCopyImageToBufferInfo)
+{
+    ((PFN_vkCmdCopyImageToBuffer2)fmk_vk_alias_target(
+        commandBuffer, "vkCmdCopyImageToBuffer2KHR",
+        (PFN_vkVoidFunction)fmk_vk_CmdCopyImageToBuffer2))(commandBuffer, pCopyImageToBufferInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_3
+static VKAPI_ATTR void VKAPI_CALL CmdResolveImage2KHR_hook(
+    VkCommandBuffer commandBuffer, const VkResolveImageInfo2 *pResolveImageInfo)
+{
+    ((PFN_vkCmdResolveImage2)fmk_vk_alias_target(commandBuffer, "vkCmdResolveImage2KHR",
+                                                 (PFN_vkVoidFunction)fmk_vk_CmdResolveImage2))(
+        commandBuffer, pResolveImageInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_4
+static VKAPI_ATTR void VKAPI_CALL CmdSetRenderingAttachmentLocationsKHR_hook(
+    VkCommandBuffer commandBuffer, const VkRenderingAttachmentLocationInfo *pLocationInfo)
+{
+    ((PFN_vkCmdSetRenderingAttachmentLocations)fmk_vk_alias_target(
+        commandBuffer, "vkCmdSetRenderingAttachmentLocationsKHR",
+        (PFN_vkVoidFunction)fmk_vk_CmdSetRenderingAttachmentLocations))(commandBuffer,
+                                                                        pLocationInfo);
+}
+#endif
+
+#ifdef VK_VERSION_1_4
+static VKAPI_ATTR void VKAPI_CALL CmdSetRenderingInputAttachmentIndicesKHR_hook(
+    VkCommandBuffer commandBuffer,
+    const VkRenderingInputAttachmentIndexInfo *pInputAttachmentIndexInfo)
+{
+    ((PFN_vkCmdSetRenderingInputAttachmentIndices)fmk_vk_alias_target(
+        commandBuffer, "vkCmdSetRenderingInputAttachmentIndicesKHR",
+        (PFN_vkVoidFunction)fmk_vk_CmdSetRenderingInputAttachmentIndices))(
+        commandBuffer, pInputAttachmentIndexInfo);
+}
+#endif
+
+const fmk_vk_alias fmk_vk_aliases[] = {
+#ifdef VK_VERSION_1_4
+    {"vkCmdPushConstants2KHR", (PFN_vkVoidFunction)CmdPushConstants2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_1
+    {"vkBindBufferMemory2KHR", (PFN_vkVoidFunction)BindBufferMemory2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_4
+    {"vkCmdBindIndexBuffer2KHR", (PFN_vkVoidFunction)CmdBindIndexBuffer2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkCmdBindVertexBuffers2EXT", (PFN_vkVoidFunction)CmdBindVertexBuffers2EXT_hook},
+#endif
+#ifdef VK_VERSION_1_1
+    {"vkCreateDescriptorUpdateTemplateKHR",
+     (PFN_vkVoidFunction)CreateDescriptorUpdateTemplateKHR_hook},
+#endif
+#ifdef VK_VERSION_1_1
+    {"vkDestroyDescriptorUpdateTemplateKHR",
+     (PFN_vkVoidFunction)DestroyDescriptorUpdateTemplateKHR_hook},
+#endif
+#ifdef VK_VERSION_1_1
+    {"vkUpdateDescriptorSetWithTemplateKHR",
+     (PFN_vkVoidFunction)UpdateDescriptorSetWithTemplateKHR_hook},
+#endif
+#ifdef VK_VERSION_1_4
+    {"vkCmdBindDescriptorSets2KHR", (PFN_vkVoidFunction)CmdBindDescriptorSets2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_4
+    {"vkCmdPushDescriptorSetKHR", (PFN_vkVoidFunction)CmdPushDescriptorSetKHR_hook},
+#endif
+#ifdef VK_VERSION_1_4
+    {"vkCmdPushDescriptorSetWithTemplateKHR",
+     (PFN_vkVoidFunction)CmdPushDescriptorSetWithTemplateKHR_hook},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkCmdPipelineBarrier2KHR", (PFN_vkVoidFunction)CmdPipelineBarrier2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_2
+    {"vkCreateRenderPass2KHR", (PFN_vkVoidFunction)CreateRenderPass2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_2
+    {"vkCmdBeginRenderPass2KHR", (PFN_vkVoidFunction)CmdBeginRenderPass2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_2
+    {"vkCmdEndRenderPass2KHR", (PFN_vkVoidFunction)CmdEndRenderPass2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkCmdBeginRenderingKHR", (PFN_vkVoidFunction)CmdBeginRenderingKHR_hook},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkCmdEndRenderingKHR", (PFN_vkVoidFunction)CmdEndRenderingKHR_hook},
+#endif
+#ifdef VK_KHR_maintenance10
+    {"vkCmdEndRendering2EXT", (PFN_vkVoidFunction)CmdEndRendering2EXT_hook},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkQueueSubmit2KHR", (PFN_vkVoidFunction)QueueSubmit2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_2
+    {"vkSignalSemaphoreKHR", (PFN_vkVoidFunction)SignalSemaphoreKHR_hook},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkCmdSetEvent2KHR", (PFN_vkVoidFunction)CmdSetEvent2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkCmdResetEvent2KHR", (PFN_vkVoidFunction)CmdResetEvent2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkCmdWaitEvents2KHR", (PFN_vkVoidFunction)CmdWaitEvents2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_1
+    {"vkCmdDispatchBaseKHR", (PFN_vkVoidFunction)CmdDispatchBaseKHR_hook},
+#endif
+#ifdef VK_VERSION_1_2
+    {"vkGetSemaphoreCounterValueKHR", (PFN_vkVoidFunction)GetSemaphoreCounterValueKHR_hook},
+#endif
+#ifdef VK_VERSION_1_2
+    {"vkWaitSemaphoresKHR", (PFN_vkVoidFunction)WaitSemaphoresKHR_hook},
+#endif
+#ifdef VK_VERSION_1_2
+    {"vkCmdDrawIndirectCountKHR", (PFN_vkVoidFunction)CmdDrawIndirectCountKHR_hook},
+#endif
+#ifdef VK_VERSION_1_2
+    {"vkCmdDrawIndirectCountAMD", (PFN_vkVoidFunction)CmdDrawIndirectCountAMD_hook},
+#endif
+#ifdef VK_VERSION_1_2
+    {"vkCmdDrawIndexedIndirectCountKHR", (PFN_vkVoidFunction)CmdDrawIndexedIndirectCountKHR_hook},
+#endif
+#ifdef VK_VERSION_1_2
+    {"vkCmdDrawIndexedIndirectCountAMD", (PFN_vkVoidFunction)CmdDrawIndexedIndirectCountAMD_hook},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkCmdCopyBuffer2KHR", (PFN_vkVoidFunction)CmdCopyBuffer2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkCmdCopyImage2KHR", (PFN_vkVoidFunction)CmdCopyImage2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkCmdBlitImage2KHR", (PFN_vkVoidFunction)CmdBlitImage2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkCmdCopyBufferToImage2KHR", (PFN_vkVoidFunction)CmdCopyBufferToImage2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkCmdCopyImageToBuffer2KHR", (PFN_vkVoidFunction)CmdCopyImageToBuffer2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_3
+    {"vkCmdResolveImage2KHR", (PFN_vkVoidFunction)CmdResolveImage2KHR_hook},
+#endif
+#ifdef VK_VERSION_1_4
+    {"vkCmdSetRenderingAttachmentLocationsKHR",
+     (PFN_vkVoidFunction)CmdSetRenderingAttachmentLocationsKHR_hook},
+#endif
+#ifdef VK_VERSION_1_4
+    {"vkCmdSetRenderingInputAttachmentIndicesKHR",
+     (PFN_vkVoidFunction)CmdSetRenderingInputAttachmentIndicesKHR_hook},
+#endif
+    {NULL, NULL},
+};

@@ -43,10 +43,11 @@ FMK_INLINE void note_mark(fmk_list *list, const uint32_t *record)
 static FMK_NOINLINE void enter_scope_slowly(fmk_list *list, const uint32_t *record,
                                             const void *caller)
 {
-    if (list->depth < FMK_MAX_OPEN_SCOPES) {
-        list->open_scopes[list->depth] = record;
+    /* Read once: threads may share a list that is not recording. */
+    const uint32_t depth = list->depth++;
+    if (depth < FMK_MAX_OPEN_SCOPES) {
+        list->open_scopes[depth] = record;
     }
-    list->depth++;
     if (list->placement.takes_stacks) {
         fmk_list_callers(list, FMK_STACK_OF_LAST_SCOPE, caller);
     }

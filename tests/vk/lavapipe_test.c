@@ -113,6 +113,53 @@ static void a_device_created_past_us_works_unrecorded(void **folder)
     }
 }
 
+/* Lavapipe gives a 1.2 device only the extension's name, and a 1.3 device only the core's. */
+static VkInstance submit_as_a_stranger(uint32_t version, const char *extension, const char *command)
+{
+    const PFN_vkGetInstanceProcAddr get = fmk_vk_intercept(vkGetInstanceProcAddr);
+    const VkApplicationInfo app = {VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = version};
+    const VkInstanceCreateInfo instance_info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                                .pApplicationInfo = &app};
+    VkInstance instance;
+    SCRIPT_MUST(
+        ((PFN_vkCreateInstance)get(NULL, "vkCreateInstance"))(&instance_info, NULL, &instance));
+    VkPhysicalDevice gpu;
+    assert_true(vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &gpu) >= VK_SUCCESS);
+
+    const VkDeviceQueueCreateInfo queue_info = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                                .queueCount = 1, .pQueuePriorities = &(float){1}};
+    const VkPhysicalDeviceSynchronization2Features features = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SYNCHRONIZATION_2_FEATURES, NULL, VK_TRUE};
+    const VkDeviceCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+        .pNext = &features,
+        .queueCreateInfoCount = 1,
+        .pQueueCreateInfos = &queue_info,
+        .enabledExtensionCount = extension != NULL,
+        .ppEnabledExtensionNames = &extension,
+    };
+    VkDevice device;
+    VkQueue queue;
+    SCRIPT_MUST(vkCreateDevice(gpu, &info, NULL, &device));
+    vkGetDeviceQueue(device, 0, 0, &queue);
+    SCRIPT_MUST(((PFN_vkQueueSubmit2)get(instance, command))(queue, 0, NULL, VK_NULL_HANDLE));
+    vkDestroyDevice(device, NULL);
+    return instance;
+}
+
+static void a_device_created_past_us_gets_the_alias_that_was_called(void **state)
+{
+    (void)state;
+    const VkInstance instances[] = {
+        submit_as_a_stranger(VK_API_VERSION_1_2, "VK_KHR_synchronization2", "vkQueueSubmit2KHR"),
+        submit_as_a_stranger(VK_API_VERSION_1_3, NULL, "vkQueueSubmit2"),
+    };
+    const PFN_vkGetInstanceProcAddr get = fmk_vk_intercept(vkGetInstanceProcAddr);
+    for (size_t i = 0; i < FMK_COUNT(instances); i++) {
+        ((PFN_vkDestroyInstance)get(instances[i], "vkDestroyInstance"))(instances[i], NULL);
+    }
+}
+
 static VkResult VKAPI_CALL drop_first_extension(VkPhysicalDevice gpu,
                                                 const VkDeviceCreateInfo *info,
                                                 const VkAllocationCallbacks *allocator,
@@ -355,6 +402,7 @@ int main(void)
         TEST_IN_FOLDER(the_layer_works_alone_in_the_chain),
         TEST_IN_FOLDER(with_both_doors_the_layer_stands_aside),
         TEST_IN_FOLDER(a_device_created_past_us_works_unrecorded),
+        cmocka_unit_test(a_device_created_past_us_gets_the_alias_that_was_called),
         TEST_IN_FOLDER(actions_that_the_headers_lack_are_named),
         TEST_IN_FOLDER(markers_add_no_validation_message),
         TEST_IN_FOLDER(polled_and_idle_work_raises_no_alarm),

@@ -94,6 +94,7 @@ static void a_box_on_a_disk_is_not_imported(void **folder)
     outlive(&run, *folder, false, be_killed_at_work);
     harness_box_is_on_disk = false;
     assert_int_equal(harness_verdict(&run)->cause, FMK_CAUSE_PROCESS_DIED);
+    assert_contains(harness_text(&run), "The box is on a disk");
     assert_contains(harness_text(&run), "Progress was copied");
     remove_dump_and_close(&run);
 }
