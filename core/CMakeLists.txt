@@ -48,6 +48,7 @@ add_library(fmk_report STATIC
     report/fillers.c
     report/focus.c
     report/driver_findings.c
+    report/nesting.c
     report/notes.c
     report/outline.c
     report/overlap.c

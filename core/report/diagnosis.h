@@ -102,6 +102,13 @@ typedef FMK_ARRAY(fmk_touch) fmk_touches;
  * given, if that is near enough to matter. In the order of the commands. */
 void fmk_find_touches(fmk_verdict *verdict, fmk_window window, fmk_touches *touches);
 
+/* ---- suspects.c ---- */
+
+/* Those that were given the faulting resource come first, then those that had it left over. Each
+ * group keeps its order. */
+void fmk_promote_suspects(fmk_verdict *verdict, const fmk_diagnosis *diagnosis,
+                          const fmk_touches *touches);
+
 /* ---- diagnosis_text.c ---- */
 
 /* Fills the phrase and the evidence. */

@@ -10,6 +10,8 @@
 enum {
     /* A GPU has only so much in flight, however long the application goes without a barrier. */
     MAX_OVERLAPPING_COMMANDS = 256,
+    /* Likewise. It also bounds the time that a crafted dump can take. */
+    MAX_BARRIER_DEPENDENCIES = 1 << 16,
     /* An obstacle is the unproven work at one stage, or else the unproven waits. */
     WAIT_OBSTACLE = 15,
     OBSTACLE_COUNT,
@@ -21,6 +23,7 @@ typedef struct obstacles {
     uint32_t present;                  /* a bit for each */
     uint32_t before_markers;           /* those that a marker has to wait for */
     fmk_stages behind[OBSTACLE_COUNT]; /* later work at these stages waits for all of one */
+    uint32_t dependency_count;         /* of the barriers since the first obstacle */
     bool is_settled;                   /* a marker is missing, so one of `before_markers` stands */
 } obstacles;
 
@@ -46,7 +49,8 @@ static void add_wait(obstacles *self, fmk_stages held)
 
 static void add_barrier(obstacles *self, const fmk_step *barrier)
 {
-    for (uint32_t i = 0; i < OBSTACLE_COUNT; i++) {
+    self->dependency_count += self->present ? fmk_record_words(barrier->record[0]) : 0;
+    for (uint32_t i = 0; self->present >> i; i++) {
         if (self->present >> i & 1) {
             self->behind[i] |= fmk_barrier_holds(barrier, self->behind[i] | (fmk_stages)(1u << i));
             if (!self->is_settled && (self->behind[i] & FMK_STAGE_MARKER)) {
@@ -126,7 +130,8 @@ static void suspect_in_lane(fmk_verdict *verdict, fmk_lane *lane, const fmk_trac
     for (uint32_t i = 0; i < track->step_count && count < MAX_OVERLAPPING_COMMANDS; i++) {
         const fmk_step *step = &track->steps[i];
         /* If nothing holds a start marker, its absence shows that the GPU has not read so far. */
-        if (known.is_settled && !markers_may_be_held && is_missing_start(step)) {
+        const bool is_unread = known.is_settled && !markers_may_be_held && is_missing_start(step);
+        if (is_unread || known.dependency_count > MAX_BARRIER_DEPENDENCIES) {
             return;
         }
         markers_may_be_held = (markers_may_be_held && !fmk_step_is_landed_marker(step)) ||

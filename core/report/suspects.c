@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/report/command.h"
+#include "core/report/diagnosis.h"
 
 /* Likeliest first. */
 typedef enum standing {
@@ -116,4 +117,60 @@ void fmk_rank_suspects(fmk_timeline *timeline)
     }
     verdict->arena.failed |= all.buffer.failed;
     fmk_buffer_free(&all.buffer);
+}
+
+/* ---- By the faulting resource ---- */
+
+/* The diagnosis's resource, or another name for the same bytes. */
+static const fmk_fault_resource *blamed_resource(const fmk_diagnosis *diagnosis,
+                                                 const fmk_range *range)
+{
+    const fmk_fault_resource *first = fmk_blamed_resource(diagnosis);
+    for (uint32_t i = 0; first && i < diagnosis->resource_count; i++) {
+        const fmk_fault_resource *resource = &diagnosis->resources[i];
+        if (resource->range == range &&
+            (resource == first || resource->relation <= FMK_RELATION_OVERLAPS)) {
+            return resource;
+        }
+    }
+    return NULL;
+}
+
+static int order_touches(const void *a, const void *b)
+{
+    const uint32_t left = ((const fmk_touch *)a)->command;
+    const uint32_t right = ((const fmk_touch *)b)->command;
+    return (left > right) - (left < right);
+}
+
+void fmk_promote_suspects(fmk_verdict *verdict, const fmk_diagnosis *diagnosis,
+                          const fmk_touches *touches)
+{
+    const uint32_t count = FMK_LENGTH(verdict->suspects);
+    if (!count || !touches->items) {
+        return;
+    }
+    FMK_ARRAY(fmk_suspect) groups[3] = {0};
+    const char *evidence[FMK_MAX_FAULT_RESOURCES][FMK_ROUTE_DESCRIPTOR + 1] = {{NULL}};
+    for (uint32_t i = 0; i < count; i++) {
+        fmk_suspect suspect = verdict->suspects.items[i];
+        const fmk_touch *touch = bsearch(&(fmk_touch){.command = suspect.command}, touches->items,
+                                         FMK_LENGTH(*touches), sizeof *touch, order_touches);
+        const fmk_fault_resource *resource =
+            touch ? blamed_resource(diagnosis, touch->range) : NULL;
+        if (resource) {
+            const char **sentence = &evidence[resource - diagnosis->resources][touch->route];
+            *sentence = *sentence ? *sentence
+                                  : fmk_explain_touch(verdict, resource, (fmk_route)touch->route);
+            suspect.evidence = *sentence;
+            suspect.was_given_resource = true;
+        }
+        FMK_PUSH(groups[resource ? touch->is_left_over : 2], &suspect);
+    }
+    verdict->suspects.buffer.size = 0;
+    for (size_t i = 0; i < FMK_COUNT(groups); i++) {
+        fmk_buffer_append(&verdict->suspects.buffer, groups[i].items, groups[i].buffer.size);
+        verdict->arena.failed |= groups[i].buffer.failed;
+        fmk_buffer_free(&groups[i].buffer);
+    }
 }

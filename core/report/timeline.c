@@ -1,21 +1,17 @@
-/* Joins journals and recordings: lays each queue's executions end to end, expands secondaries, and
- * resolves the scopes. */
+/* Joins journals and recordings: lays each queue's executions end to end, and expands secondaries.
+ */
 #include "core/report/timeline.h"
 
 #include <stdlib.h>
 
 #include "core/dump/shaders.h"
 #include "core/report/command.h"
+#include "core/report/nesting.h"
 #include "core/report/workload.h"
 
 enum {
     CACHED_OPERATIONS = 256
 };
-
-typedef struct open_scope {
-    uint32_t scope;
-    const char *outer_mark;
-} open_scope;
 
 typedef struct builder {
     fmk_timeline *timeline;
@@ -28,9 +24,7 @@ typedef struct builder {
     uint32_t entry_index;
     const fmk_entry *entry;
     const fmk_incident_object *operations[CACHED_OPERATIONS];
-    open_scope open[FMK_MAX_SCOPE_DEPTH];
-    uint32_t depth; /* can exceed the array, whose last scope then stands in */
-    const char *mark;
+    fmk_nesting scopes;
     uint32_t pass;
     bool depth_only;
     bool pass_may_order;
@@ -71,87 +65,6 @@ FMK_INLINE void add_step(builder *self, fmk_step_kind kind, fmk_evidence evidenc
     FMK_PUSH(self->timeline->steps, &step);
 }
 
-/* ---- Scopes ---- */
-
-static const char *name_in(builder *self, const uint32_t *record)
-{
-    const uint32_t words = fmk_record_words(record[0]);
-    const uint32_t detail = fmk_record_detail(record[0]);
-    if (words) {
-        const uint32_t length = FMK_MIN(detail, words * 4);
-        return fmk_arena_text(&self->verdict->arena, record + 1, length);
-    }
-    const fmk_incident_object *interned = fmk_incident_object_at(
-        self->verdict->incident, FMK_NO_DEVICE, FMK_OBJECT_NAME, detail, UINT64_MAX);
-    return interned ? interned->name : "";
-}
-
-static uint32_t innermost_scope(const builder *self)
-{
-    const uint32_t depth = FMK_MIN(self->depth, (uint32_t)FMK_MAX_SCOPE_DEPTH);
-    return depth ? self->open[depth - 1].scope : FMK_NONE;
-}
-
-static void begin_scope(builder *self, const char *name)
-{
-    if (self->depth >= FMK_MAX_SCOPE_DEPTH) {
-        self->timeline->too_deep = true;
-        self->depth++;
-        return;
-    }
-    const fmk_scope scope = {
-        .name = name,
-        .parent = innermost_scope(self),
-        .depth = self->depth,
-        .first_command = FMK_LENGTH(self->verdict->commands),
-    };
-    const uint32_t index = FMK_LENGTH(self->verdict->scopes);
-    FMK_PUSH(self->verdict->scopes, &scope);
-    if (!self->verdict->scopes.buffer.failed) {
-        self->open[self->depth++] = (open_scope){index, self->mark};
-    }
-}
-
-static void end_scopes_to(builder *self, uint32_t depth)
-{
-    while (self->depth > depth) {
-        if (--self->depth < FMK_MAX_SCOPE_DEPTH) {
-            fmk_scope *scope = &self->verdict->scopes.items[self->open[self->depth].scope];
-            scope->command_count = FMK_LENGTH(self->verdict->commands) - scope->first_command;
-            self->mark = self->open[self->depth].outer_mark;
-        }
-    }
-}
-
-/* Makes the open scopes those that the journal gives for this execution. The ones that are open
- * already go on, so that a scope which spans lists is one scope. */
-static void inherit_scopes(builder *self, const fmk_incident_recording *inherited)
-{
-    uint32_t depth = 0;
-    const uint32_t count = inherited ? inherited->row.word_count : 0;
-    for (uint32_t i = 0; i < count && depth < FMK_MAX_SCOPE_DEPTH;
-         i += 1 + fmk_record_words(inherited->words[i])) {
-        const char *name = name_in(self, &inherited->words[i]);
-        if (depth >= self->depth ||
-            strcmp(self->verdict->scopes.items[self->open[depth].scope].name, name) != 0) {
-            end_scopes_to(self, depth);
-            begin_scope(self, name);
-        }
-        depth++;
-    }
-    end_scopes_to(self, depth);
-    self->mark = NULL;
-}
-
-static void keep_stack(builder *self, const uint32_t *record)
-{
-    if (fmk_record_detail(record[0]) == FMK_STACK_OF_NEXT_ACTION) {
-        self->stack = record;
-    } else if (self->depth && self->depth <= FMK_MAX_SCOPE_DEPTH) {
-        self->verdict->scopes.items[innermost_scope(self)].stack = record;
-    }
-}
-
 /* ---- Commands and markers ---- */
 
 static const fmk_incident_object *operation_of(builder *self, uint32_t id)
@@ -169,9 +82,9 @@ static void add_command(builder *self, const playback *state, const uint32_t *re
     fmk_command command = {
         .record = record,
         .recording = state->recording,
-        .mark = self->mark,
+        .mark = self->scopes.mark,
         .stack = fmk_record_type_of(record[0]) == FMK_RECORD_ACTION ? self->stack : NULL,
-        .scope = innermost_scope(self),
+        .scope = fmk_nesting_innermost(&self->scopes),
         .execution = FMK_LENGTH(self->verdict->executions),
         .pass = self->pass,
         .first_stages = FMK_STAGES_ALL,
@@ -264,7 +177,8 @@ static void add_unseen_work(builder *self, playback *state, const uint32_t *reco
     const bool begins = type == FMK_RECORD_SCOPE_BEGIN || type == FMK_RECORD_MARK;
     if (type == FMK_RECORD_UNSEEN || (is_label && state->opaque)) {
         const bool leads_in = begins || record[0] == filler;
-        const bool expected = state->expects_work && (!leads_in || self->mark || state->is_bound);
+        const bool expected =
+            state->expects_work && (!leads_in || self->scopes.mark || state->is_bound);
         add_command(self, state, expected ? &work : &filler);
     }
     state->is_bound = type == FMK_RECORD_BIND || (state->is_bound && type != FMK_RECORD_SCOPE_END);
@@ -306,21 +220,25 @@ static void play_record(builder *self, playback *state, const uint32_t *record)
         break;
     case FMK_RECORD_SCOPE_BEGIN:
         state->own_scopes++;
-        begin_scope(self, name_in(self, record));
+        fmk_nesting_begin(&self->scopes, record);
         break;
     case FMK_RECORD_SCOPE_END:
         state->own_scopes -= state->own_scopes > 0;
-        if (self->depth > state->scope_floor) {
-            end_scopes_to(self, self->depth - 1);
+        if (self->scopes.depth > state->scope_floor) {
+            fmk_nesting_end_to(&self->scopes, self->scopes.depth - 1);
         } else {
             self->timeline->unmatched_scope_ends++;
         }
         break;
     case FMK_RECORD_STACK:
-        keep_stack(self, record);
+        if (detail == FMK_STACK_OF_NEXT_ACTION) {
+            self->stack = record;
+        } else {
+            fmk_nesting_keep_stack(&self->scopes, record);
+        }
         break;
     case FMK_RECORD_MARK:
-        self->mark = name_in(self, record);
+        fmk_nesting_mark(&self->scopes, record);
         break;
     case FMK_RECORD_BARRIER:
         self->follows_barrier |= !(detail & FMK_BARRIER_OURS);
@@ -381,7 +299,7 @@ static void play(builder *self, uint32_t id, uint32_t call_depth)
     uint64_t *used_by = &self->evidence_used_by[recording - incident->recordings.items];
     playback state = {
         .recording = recording,
-        .scope_floor = call_depth ? self->depth : 0,
+        .scope_floor = call_depth ? self->scopes.depth : 0,
         .call_depth = call_depth,
         .opaque = recording->row.flags & FMK_RECORDING_OPAQUE,
         .expects_work = true,
@@ -398,7 +316,7 @@ static void play(builder *self, uint32_t id, uint32_t call_depth)
         play_record(self, &state, &recording->words[i]);
     }
     if (call_depth) {
-        end_scopes_to(self, state.scope_floor);
+        fmk_nesting_end_to(&self->scopes, state.scope_floor);
     }
 }
 
@@ -415,7 +333,8 @@ static void add_execution(builder *self, uint32_t lane)
     };
     const bool ours = execution.recording && (execution.recording->row.flags & FMK_RECORDING_OURS);
     if (!ours) {
-        inherit_scopes(self, fmk_incident_recording_of(incident, self->entry->execute.scopes));
+        fmk_nesting_inherit(&self->scopes,
+                            fmk_incident_recording_of(incident, self->entry->execute.scopes));
     }
     self->pass = FMK_NONE;
     play(self, self->entry->execute.recording, 0);
@@ -500,7 +419,7 @@ static void add_lane(builder *self, const fmk_incident_queue *queue)
             add_step(self, FMK_STEP_SIGNAL, evidence, NULL);
         }
     }
-    end_scopes_to(self, 0);
+    fmk_nesting_end_to(&self->scopes, 0);
 
     lane.command_count = FMK_LENGTH(verdict->commands) - lane.first_command;
     lane.scope_count = FMK_LENGTH(verdict->scopes) - lane.first_scope;
@@ -521,7 +440,7 @@ fmk_result fmk_timeline_build(fmk_timeline *timeline, fmk_line *problem)
     if (!fmk_workload_measure(incident, &workload, problem)) {
         return FMK_ERROR_FORMAT;
     }
-    builder self = {.timeline = timeline, .verdict = verdict};
+    builder self = {.timeline = timeline, .verdict = verdict, .scopes.verdict = verdict};
     self.evidence_used_by =
         fmk_arena_alloc(&verdict->arena, FMK_LENGTH(incident->recordings) * sizeof(uint64_t));
     timeline->tracks = fmk_arena_alloc(&verdict->arena, queue_count * sizeof(fmk_track));
@@ -534,6 +453,7 @@ fmk_result fmk_timeline_build(fmk_timeline *timeline, fmk_line *problem)
     for (uint32_t i = 0; i < queue_count; i++) {
         add_lane(&self, &incident->queues.items[i]);
     }
+    timeline->too_deep = self.scopes.too_deep;
     if (fmk_verdict_failed(verdict)) {
         return FMK_ERROR_MEMORY;
     }

@@ -104,48 +104,59 @@ static void gather(script_queue *queue, const script_batch *batch, batch_arrays 
         .pSignalSemaphoreValues = out->signal_values};
 }
 
-VkResult script_submit(script_queue *queue, const script_batch *batches, uint32_t count,
-                       VkFence fence)
+static VkSubmitInfo first_form(const batch_arrays *batch)
+{
+    return (VkSubmitInfo){.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                          .pNext = &batch->values,
+                          .waitSemaphoreCount = batch->values.waitSemaphoreValueCount,
+                          .pWaitSemaphores = &batch->wait_info.semaphore,
+                          .pWaitDstStageMask = &batch->wait_stages,
+                          .commandBufferCount = batch->list_count,
+                          .pCommandBuffers = batch->lists,
+                          .signalSemaphoreCount = batch->signal_count,
+                          .pSignalSemaphores = batch->signals};
+}
+
+static VkSubmitInfo2 second_form(const batch_arrays *batch)
+{
+    return (VkSubmitInfo2){.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
+                           .waitSemaphoreInfoCount = batch->values.waitSemaphoreValueCount,
+                           .pWaitSemaphoreInfos = &batch->wait_info,
+                           .commandBufferInfoCount = batch->list_count,
+                           .pCommandBufferInfos = batch->list_infos,
+                           .signalSemaphoreInfoCount = batch->signal_count,
+                           .pSignalSemaphoreInfos = batch->signal_infos};
+}
+
+static VkResult submit(script_queue *queue, const script_batch *batches, uint32_t count,
+                       VkFence fence, bool in_second_form)
 {
     batch_arrays arrays[SCRIPT_MAX_BATCHES];
     VkSubmitInfo infos[SCRIPT_MAX_BATCHES];
+    VkSubmitInfo2 infos2[SCRIPT_MAX_BATCHES];
     for (uint32_t i = 0; i < count; i++) {
-        batch_arrays *batch = &arrays[i];
-        gather(queue, &batches[i], batch);
-        infos[i] = (VkSubmitInfo){.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                                  .pNext = &batch->values,
-                                  .waitSemaphoreCount = batch->values.waitSemaphoreValueCount,
-                                  .pWaitSemaphores = &batch->wait_info.semaphore,
-                                  .pWaitDstStageMask = &batch->wait_stages,
-                                  .commandBufferCount = batch->list_count,
-                                  .pCommandBuffers = batch->lists,
-                                  .signalSemaphoreCount = batch->signal_count,
-                                  .pSignalSemaphores = batch->signals};
+        gather(queue, &batches[i], &arrays[i]);
+        infos[i] = first_form(&arrays[i]);
+        infos2[i] = second_form(&arrays[i]);
     }
     queue->submission_count++;
-    return script_note(queue->device, queue->device->vk.QueueSubmit(queue->handle, count,
-                                                                    count ? infos : NULL, fence));
+    const script_functions *vk = &queue->device->vk;
+    return script_note(queue->device,
+                       in_second_form
+                           ? vk->QueueSubmit2(queue->handle, count, count ? infos2 : NULL, fence)
+                           : vk->QueueSubmit(queue->handle, count, count ? infos : NULL, fence));
+}
+
+VkResult script_submit(script_queue *queue, const script_batch *batches, uint32_t count,
+                       VkFence fence)
+{
+    return submit(queue, batches, count, fence, false);
 }
 
 VkResult script_submit2(script_queue *queue, const script_batch *batches, uint32_t count,
                         VkFence fence)
 {
-    batch_arrays arrays[SCRIPT_MAX_BATCHES];
-    VkSubmitInfo2 infos[SCRIPT_MAX_BATCHES];
-    for (uint32_t i = 0; i < count; i++) {
-        batch_arrays *batch = &arrays[i];
-        gather(queue, &batches[i], batch);
-        infos[i] = (VkSubmitInfo2){.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
-                                   .waitSemaphoreInfoCount = batch->values.waitSemaphoreValueCount,
-                                   .pWaitSemaphoreInfos = &batch->wait_info,
-                                   .commandBufferInfoCount = batch->list_count,
-                                   .pCommandBufferInfos = batch->list_infos,
-                                   .signalSemaphoreInfoCount = batch->signal_count,
-                                   .pSignalSemaphoreInfos = batch->signal_infos};
-    }
-    queue->submission_count++;
-    return script_note(queue->device, queue->device->vk.QueueSubmit2(queue->handle, count,
-                                                                     count ? infos : NULL, fence));
+    return submit(queue, batches, count, fence, true);
 }
 
 VkResult script_run(script_list *list)
