@@ -167,11 +167,8 @@ static bool enable(fmk_aftermath *self, fmk_line *why)
     return result == RESULT_SUCCESS;
 }
 
-fmk_aftermath *fmk_aftermath_start(const fmk_settings *settings, fmk_recorder *recorder)
+static fmk_aftermath *create(const fmk_settings *settings, fmk_recorder *recorder)
 {
-    if (!settings->aftermath_version) {
-        return NULL;
-    }
     fmk_line why = {"there is not enough memory"};
     fmk_aftermath *self = calloc(1, sizeof *self);
     if (self) {
@@ -189,6 +186,37 @@ fmk_aftermath *fmk_aftermath_start(const fmk_settings *settings, fmk_recorder *r
     fmk_log(&settings->logger, FMK_LOG_WARNING, "%s", sentence);
     fmk_object_set_text(&recorder->objects, FMK_NO_DEVICE, FMK_OBJECT_NOTE, sentence, sentence);
     return NULL;
+}
+
+static void start_in(fmk_runtime *runtime)
+{
+    fmk_os_lock(&runtime->lock);
+    const fmk_settings settings = runtime->settings;
+    fmk_os_unlock(&runtime->lock);
+    fmk_aftermath *bridge = create(&settings, &runtime->recorder);
+
+    /* Another thread may have stopped the recorder meanwhile. */
+    fmk_os_lock(&runtime->lock);
+    const bool is_wanted = !runtime->stopped && !runtime->aftermath;
+    if (is_wanted) {
+        runtime->aftermath = bridge;
+    }
+    fmk_os_unlock(&runtime->lock);
+    if (!is_wanted) {
+        fmk_aftermath_stop(bridge);
+        fmk_aftermath_free(bridge);
+    }
+}
+
+void fmk_aftermath_start(void)
+{
+    fmk_runtime *runtime = fmk_runtime_acquire();
+    if (runtime) {
+        if (runtime->settings.aftermath_version) {
+            start_in(runtime);
+        }
+        fmk_runtime_release(runtime);
+    }
 }
 
 void fmk_aftermath_stop(fmk_aftermath *bridge)

@@ -24,8 +24,10 @@ void fmk_aftermath_set_marker(const fmk_device *device, void *context, const uin
 
 typedef struct fmk_aftermath fmk_aftermath;
 
-/* Null if it was not asked for, or cannot run, which the log and a note then say. */
-fmk_aftermath *fmk_aftermath_start(const fmk_settings *settings, fmk_recorder *recorder);
+/* Gives the running recorder its bridge, if one was asked for. If it cannot run, the log and a note
+ * say why. Hold no lock: it takes the system loader's, under which a library's constructors may be
+ * calling us. */
+void fmk_aftermath_start(void);
 /* After a loss: waits a few seconds at most, and writes the fact or a note on what came. */
 void fmk_aftermath_collect(fmk_aftermath *bridge, fmk_dump_writer *writer);
 /* After this it no longer uses the recorder, but devices may still use it. */

@@ -126,7 +126,6 @@ static fmk_result start(const fmk_config *config, const fmk_buffer *pairs)
     runtime->recorder.objects.box = &runtime->recorder.box;
     describe_run(runtime, run_id);
     fmk_names_copy_to(runtime);
-    runtime->aftermath = fmk_aftermath_start(&runtime->settings, &runtime->recorder);
     fmk_watchdog_start(runtime);
 
     if (!hooks_installed) {
@@ -136,6 +135,14 @@ static fmk_result start(const fmk_config *config, const fmk_buffer *pairs)
     }
     set_running(runtime);
     return FMK_OK;
+}
+
+/* What must not be done under the process's lock. */
+static void finish_start(void)
+{
+    fmk_aftermath_start();
+    fmk_recover();
+    fmk_focus_start();
 }
 
 /* Takes the reference that `running` held, and releases the runtime's lock. */
@@ -266,8 +273,7 @@ fmk_runtime *fmk_runtime_acquire_slot(fmk_device *device, const fmk_buffer *pair
     fmk_runtime *runtime = running && take_slot(running, device, index) ? running : NULL;
     fmk_os_unlock(&process_lock);
     if (started) {
-        fmk_recover();
-        fmk_focus_start();
+        finish_start();
     }
     return runtime;
 }
@@ -305,8 +311,7 @@ fmk_result fmk_init(const fmk_config *config)
     }
     fmk_os_unlock(&process_lock);
     if (result == FMK_OK) {
-        fmk_recover();
-        fmk_focus_start();
+        finish_start();
     }
     return result;
 }

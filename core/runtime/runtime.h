@@ -1,6 +1,7 @@
 /* The state of a running recorder, for the files of this folder.
  *
  * Locks are taken in this order: the process's, the runtime's, each device's, the object table's.
+ * The system loader's comes before them all, so no library is loaded under any of them.
  */
 #ifndef FMK_CORE_RUNTIME_RUNTIME_H
 #define FMK_CORE_RUNTIME_RUNTIME_H
@@ -36,8 +37,8 @@ typedef struct fmk_shader_folder {
 typedef struct fmk_runtime {
     fmk_recorder recorder; /* first, so that a device leads here */
     _Atomic uint32_t references;
-    bool implicit;                   /* a device started it, so it ends with the last one */
-    struct fmk_aftermath *aftermath; /* null unless the bridge runs */
+    bool implicit; /* a device started it, so it ends with the last one */
+    _Atomic(struct fmk_aftermath *) aftermath; /* null unless the bridge runs */
     fmk_shader_folder shader_folder;
 
     /* Guards what follows and the settings' callbacks, and is held while a dump is written. */

@@ -246,6 +246,31 @@ static void the_current_folder_is_not_searched(void **state)
     expect_said("its library cannot be loaded");
 }
 
+static void call_back(void *calls, fmk_log_level level, const char *message)
+{
+    (void)level;
+    if (strstr(message, "cannot load")) {
+        fmk_frame(1);
+        ++*(uint32_t *)calls;
+    }
+}
+
+/* A constructor in another thread's library can call us while that thread holds the loader's lock.
+ * Here the log's callback stands for it, and would deadlock on a lock that the load is under. */
+static void no_lock_is_held_while_the_library_loads(void **state)
+{
+    uint32_t calls = 0;
+    fmk_config config = bridged;
+    config.aftermath_library = "missing/" LIBRARY_NAME;
+    config.log = call_back;
+    config.user = &calls;
+    alarm(60);
+    start(state, config, nvidia, NULL);
+    alarm(0);
+    fmk_shutdown();
+    assert_int_equal(calls, 1);
+}
+
 /* ---- D3D12 ---- */
 
 static void d3d12_scopes_become_event_markers(void **state)
@@ -282,6 +307,7 @@ int main(void)
         BRIDGE_TEST(it_is_off_without_a_version),
         BRIDGE_TEST(a_wrong_version_is_named),
         BRIDGE_TEST(the_current_folder_is_not_searched),
+        BRIDGE_TEST(no_lock_is_held_while_the_library_loads),
         BRIDGE_TEST(d3d12_scopes_become_event_markers),
         BRIDGE_TEST(the_wait_for_a_dump_ends),
     };
