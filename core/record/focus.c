@@ -15,7 +15,7 @@ static int order_keys(const void *a, const void *b)
 {
     const uint64_t left = *(const uint64_t *)a;
     const uint64_t right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+    return FMK_COMPARE(left, right);
 }
 
 static bool has_key(const fmk_focus_keys *keys, uint64_t key)
@@ -143,10 +143,4 @@ bool fmk_focus_has_shader(const fmk_device *device, uint64_t hash)
 {
     const fmk_focus_plan *focus = atomic_load(&device->recorder->focus);
     return focus && (is_named(focus, hash) || fmk_focus_holds(focus, FMK_FOCUS_KEY_CHECKED, hash));
-}
-
-bool fmk_focus_has_object(const fmk_device *device, fmk_object_kind kind, uint64_t handle)
-{
-    const fmk_focus_plan *focus = atomic_load(&device->recorder->focus);
-    return focus && fmk_focus_find_object(focus, fmk_device_key(device, kind, handle));
 }

@@ -60,9 +60,6 @@ bool fmk_focus_is_active(const fmk_device *device);
 /* Whether a shader is worth checks of its own: it was named by hand, or the dump has it in a
  * suspect, in recently finished work, or in the possible work that is in focus. */
 bool fmk_focus_has_shader(const fmk_device *device, uint64_t hash);
-/* Whether a pipeline or shader object was made of the shaders of a command in focus, or has one
- * that was named by hand. */
-bool fmk_focus_has_object(const fmk_device *device, fmk_object_kind kind, uint64_t handle);
 /* Whether a render pass that begins now may come to hold a draw in focus. */
 bool fmk_focus_may_enter_pass(const fmk_list *list);
 

@@ -473,13 +473,6 @@ void fmk_list_set_in_video(fmk_list *list, bool in_video)
 
 /* ---- The list as a whole ---- */
 
-void fmk_list_set_exact(fmk_list *list, bool exact)
-{
-    list->placement.all_exact = exact;
-    list->placement.exact = exact || list->placement.focus_detail;
-    schedule(list);
-}
-
 void fmk_place_scope_change(fmk_list *list)
 {
     list->placement.scope_changed = true;

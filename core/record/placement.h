@@ -49,8 +49,6 @@ void fmk_list_wait_event(fmk_list *list, uint64_t event, fmk_stages held);
 
 /* Markers are illegal inside a video coding scope. */
 void fmk_list_set_in_video(fmk_list *list, bool in_video);
-/* Changes the precision from the next action on. What is in focus stays exact. */
-void fmk_list_set_exact(fmk_list *list, bool exact);
 
 /* For the other files of this folder. */
 uint32_t fmk_place_marker(fmk_list *list, fmk_record_type type);

@@ -12,10 +12,9 @@ enum {
     FMK_LARGE_BLOCK_WORDS = 128,
     FMK_LARGE_BLOCK_COUNT =
         (FMK_WORD_COUNT - FMK_SMALL_BLOCK_COUNT * FMK_SMALL_BLOCK_WORDS) / FMK_LARGE_BLOCK_WORDS,
-    /* Block zero is never handed out. A backend may test its markers on those words. */
-    FMK_TEST_WORDS = FMK_SMALL_BLOCK_WORDS,
 };
 
+/* Block zero is never handed out. A backend may test its markers on those words. */
 typedef struct fmk_block_pool {
     fmk_stack free;
     _Atomic uint32_t taken; /* counted only for large blocks */

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "core/base/compiler.h"
+
 static void record_share(const bench_thread *thread)
 {
     const vkapp *app = thread->run->app;
@@ -151,7 +153,7 @@ static int compare_values(const void *left, const void *right)
 {
     const double a = *(const double *)left;
     const double b = *(const double *)right;
-    return (a > b) - (a < b);
+    return FMK_COMPARE(a, b);
 }
 
 double bench_quantile(double *values, uint32_t count, double share)
