@@ -242,18 +242,20 @@ static fmk_result fail(fmk_line *problem, fmk_result result, const char *cause)
 
 bool fmk_dump_has_magic(const void *bytes, size_t size)
 {
-    return size >= sizeof FMK_DUMP_MAGIC - 1 &&
-           memcmp(bytes, FMK_DUMP_MAGIC, sizeof FMK_DUMP_MAGIC - 1) == 0;
+    const size_t before_line_ends = strcspn(FMK_DUMP_MAGIC, "\r");
+    return size >= before_line_ends && memcmp(bytes, FMK_DUMP_MAGIC, before_line_ends) == 0;
 }
 
 fmk_result fmk_dump_read(const void *bytes, size_t size, fmk_incident *incident, fmk_line *problem)
 {
     *incident = (fmk_incident){0};
     if (!fmk_dump_has_magic(bytes, size)) {
-        const bool converted = size >= 4 && memcmp(bytes, FMK_DUMP_MAGIC, 4) == 0;
+        return fail(problem, FMK_ERROR_FORMAT, "not a Faultmark dump");
+    }
+    const size_t magic_bytes = sizeof FMK_DUMP_MAGIC - 1;
+    if (size < magic_bytes || memcmp(bytes, FMK_DUMP_MAGIC, magic_bytes) != 0) {
         return fail(problem, FMK_ERROR_FORMAT,
-                    converted ? "a dump that was cut short, or copied as text instead of as binary"
-                              : "not a Faultmark dump");
+                    "a dump that was cut short, or copied as text instead of as binary");
     }
     cursor file = {bytes, size};
     fmk_dump_header header = {.version = FMK_DUMP_VERSION};

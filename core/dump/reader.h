@@ -6,7 +6,7 @@
 #include "core/os/os.h"
 #include "faultmark/faultmark.h"
 
-/* True if the bytes open as a dump does, whole or not. */
+/* True if the bytes open as a dump does, even one that was cut short or copied as text. */
 bool fmk_dump_has_magic(const void *bytes, size_t size);
 
 /* Fill `incident`, which the caller frees whatever the result. On failure `problem` gets the cause

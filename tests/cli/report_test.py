@@ -67,6 +67,12 @@ class Usage(ToolTest):
         self.expect_one_line(["report", "missing"], 1, "missing: No such file")
         self.expect_one_line(["report", "boxes"], 1, "boxes: ")
 
+    def test_a_dump_that_was_copied_as_text(self):
+        whole = (SCENES / "fault.fmk").read_bytes()
+        for converted in (whole.replace(b"\r\n", b"\n"), whole.replace(b"\n", b"\r\n"), whole[:5]):
+            (self.folder / "sent.fmk").write_bytes(converted)
+            self.expect_one_line(["report", "sent.fmk"], 1, "cut short, or copied as text")
+
     def test_a_failed_write_is_an_error(self):
         dump = SCENES / "fault.fmk"
         for arguments in (["--version"], ["report", dump], ["report", "--json", dump]):
