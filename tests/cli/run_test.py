@@ -139,10 +139,12 @@ class Demo(ToolTest):
         named = [re.findall(r"dump is (\S+\.fmk)", self.finish(process).stderr) for process in processes]
         self.assertEqual(sorted(named), [[str(dump)] for dump in self.dumps()])
 
-    def test_an_unwritable_folder_is_reported(self):
+    def test_an_unwritable_folder_still_gives_a_verdict(self):
         (self.folder / "file").touch()
         result = self.tool("run", "--out", "file/dumps", DEMO, status=CRASHED)
         self.assertRegex(result.stderr, r"faultmark: .*file/dumps.*Not a directory")
+        (dump,) = self.boxes.glob("*.fmk")
+        self.assertRegex(result.stderr, rf"(?s)Suspect +vkCmdDispatch.*the dump is {re.escape(str(dump))}")
 
     def test_a_hostile_application_name_stays_text(self):
         program = self.folder / "\x1b[2J$(x)'"

@@ -39,11 +39,17 @@ typedef struct run_options {
     char **program;
 } run_options;
 
-/* The names of the dumps in a folder, sorted. */
 typedef struct dump_names {
-    FMK_ARRAY(const char *) names;
+    const char *folder;
+    FMK_ARRAY(const char *) names; /* sorted */
     fmk_arena arena;
 } dump_names;
+
+/* The dumps that are not news. One that its own folder will not take is put beside the boxes. */
+typedef struct seen_dumps {
+    dump_names in_out_folder;
+    dump_names in_box_folder;
+} seen_dumps;
 
 static void set_focus_option(fmk_focus_request *focus, int option, const char *value)
 {
@@ -204,7 +210,7 @@ static int compare_names(const void *a, const void *b)
 /* The folder is made with its first dump, so one that cannot be read counts as empty. */
 static dump_names list_dumps(const char *folder)
 {
-    dump_names dumps = {0};
+    dump_names dumps = {.folder = folder};
     fmk_buffer_reserve(&dumps.names.buffer, 0); /* qsort and bsearch take no null */
     fmk_os_each_file(folder, FMK_DUMP_SUFFIX, add_name, &dumps);
     if (dumps.names.buffer.failed || dumps.arena.failed) {
@@ -254,14 +260,14 @@ static bool print_if_ours(const char *path, const char *launch, char **program)
 /* Adds what it finds to `seen`, and returns whether any of it was ours. */
 static bool print_new_dumps(const fmk_settings *settings, dump_names *seen, char **program)
 {
-    dump_names now = list_dumps(settings->out.text);
+    dump_names now = list_dumps(seen->folder);
     bool printed = false;
     for (uint32_t i = 0; i < FMK_LENGTH(now.names); i++) {
         const char **name = &now.names.items[i];
         fmk_path path;
         if (!bsearch(name, seen->names.items, FMK_LENGTH(seen->names), sizeof *name,
                      compare_names) &&
-            !fmk_os_join_path(settings->out.text, *name, &path)) {
+            !fmk_os_join_path(now.folder, *name, &path)) {
             printed |= print_if_ours(path.text, settings->launch.text, program);
         }
     }
@@ -281,13 +287,10 @@ static void match_box(void *user, const fmk_os_folder_entry *entry)
     search->found |= strncmp(entry->name, search->prefix.text, strlen(search->prefix.text)) == 0;
 }
 
-static bool any_box_remains(const fmk_settings *settings)
+static bool any_box_remains(const fmk_settings *settings, const char *box_folder)
 {
     box_search search = {.prefix = fmk_box_prefix(settings)};
-    fmk_path folder;
-    if (!fmk_find_box_folder(settings, &folder)) {
-        fmk_os_each_file(folder.text, FMK_BOX_SUFFIX, match_box, &search);
-    }
+    fmk_os_each_file(box_folder, FMK_BOX_SUFFIX, match_box, &search);
     return search.found;
 }
 
@@ -295,14 +298,16 @@ static bool any_box_remains(const fmk_settings *settings)
  * process that outlives its launcher script by a moment. So a failure with no dump waits a little.
  * Returns whether there was a dump. */
 static bool recover_and_print(const fmk_settings *settings, const recovery_log *log,
-                              dump_names *seen, char **program, bool failed)
+                              seen_dumps *seen, char **program, bool failed)
 {
     fmk_os_event *never = fmk_os_event_create();
     bool printed;
     for (uint32_t attempt = 1;; attempt++) {
         fmk_recover_folder(settings);
-        const bool more_may_come = failed && !log->failed && any_box_remains(settings);
-        printed = print_new_dumps(settings, seen, program);
+        const bool more_may_come =
+            failed && !log->failed && any_box_remains(settings, seen->in_box_folder.folder);
+        printed = print_new_dumps(settings, &seen->in_out_folder, program) ||
+                  print_new_dumps(settings, &seen->in_box_folder, program);
         if (printed || !more_may_come || !never || attempt == RECOVERY_ATTEMPTS) {
             break;
         }
@@ -333,7 +338,11 @@ static int run_main(int argc, char **argv)
         return EXIT_OUR_FAILURE;
     }
 
-    dump_names seen = list_dumps(settings.out.text);
+    fmk_path box_folder;
+    if (fmk_find_box_folder(&settings, &box_folder)) {
+        box_folder = settings.out; /* then there is no other place to look */
+    }
+    seen_dumps seen = {list_dumps(settings.out.text), list_dumps(box_folder.text)};
     platform_outcome outcome = platform_run(options.program);
     if (outcome.error) {
         outcome.status = explain_failed_start(options.program[0], &outcome);
@@ -350,7 +359,8 @@ static int run_main(int argc, char **argv)
                     settings.out.text);
         }
     }
-    free_dumps(&seen);
+    free_dumps(&seen.in_out_folder);
+    free_dumps(&seen.in_box_folder);
     return outcome.status;
 }
 
