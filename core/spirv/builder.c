@@ -57,12 +57,8 @@ uint32_t fmk_spirv_type(fmk_spirv_builder *builder, const uint32_t *words, uint3
     const uint32_t first_word = (count + 1) << 16 | words[0];
     /* The module's arrays, structs and pointers may carry decorations that ours must not. */
     if (words[0] < SpvOpTypeArray || words[0] > SpvOpTypePointer) {
-        const fmk_spirv_module *module = builder->plan->module;
-        FMK_SPIRV_EACH_FROM(op, module, builder->plan->types_offset)
+        FMK_SPIRV_EACH_GLOBAL(op, builder->plan->module)
         {
-            if (op.offset == module->code_offset) {
-                break;
-            }
             if (op.words[0] == first_word &&
                 memcmp(op.words + 2, words + 1, (count - 1) * sizeof *words) == 0) {
                 return op.words[1];

@@ -61,6 +61,10 @@ fmk_spirv_op fmk_spirv_definition(const fmk_spirv_module *module, uint32_t id);
     for (fmk_spirv_op op = fmk_spirv_at(module, start); (op).count;                                \
          (op) = fmk_spirv_next(module, op))
 #define FMK_SPIRV_EACH(op, module) FMK_SPIRV_EACH_FROM(op, module, FMK_SPIRV_HEADER_WORDS)
+/* All that comes before the first function. */
+#define FMK_SPIRV_EACH_GLOBAL(op, module)                                                          \
+    for (fmk_spirv_op op = fmk_spirv_at(module, FMK_SPIRV_HEADER_WORDS);                           \
+         (op).offset < (module)->code_offset; (op) = fmk_spirv_next(module, op))
 
 /* Zero past the instruction's end. */
 uint32_t fmk_spirv_word(fmk_spirv_op op, uint32_t index);

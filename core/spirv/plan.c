@@ -297,6 +297,13 @@ static fmk_spirv_result survey_code(fmk_spirv_plan *plan)
                                                            : FMK_SPIRV_NOTHING_TO_CHECK;
 }
 
+static bool is_known_stage(uint32_t stage)
+{
+    return stage <= FMK_SPIRV_COMPUTE || stage == FMK_SPIRV_TASK_NV || stage == FMK_SPIRV_MESH_NV ||
+           (stage >= FMK_SPIRV_RAY_GENERATION && stage <= FMK_SPIRV_CALLABLE) ||
+           stage == FMK_SPIRV_TASK || stage == FMK_SPIRV_MESH;
+}
+
 fmk_spirv_result fmk_spirv_plan_make(fmk_spirv_plan *plan, const fmk_spirv_module *module,
                                      const fmk_spirv_request *request)
 {
@@ -309,11 +316,11 @@ fmk_spirv_result fmk_spirv_plan_make(fmk_spirv_plan *plan, const fmk_spirv_modul
     if (!plan->notes || !plan->members) {
         return FMK_SPIRV_OUT_OF_MEMORY;
     }
-    FMK_SPIRV_EACH(op, module)
+    if (!is_known_stage(request->stage)) {
+        return FMK_SPIRV_UNSUPPORTED_MODEL;
+    }
+    FMK_SPIRV_EACH_GLOBAL(op, module)
     {
-        if (op.offset == module->code_offset) {
-            break;
-        }
         const fmk_spirv_result result = note_global(plan, request, op);
         if (result != FMK_SPIRV_OK) {
             return result;

@@ -211,7 +211,7 @@ static uint32_t load_built_in(const generator *g, SpvBuiltIn built_in, uint32_t 
 {
     fmk_spirv_builder *b = g->builder;
     const fmk_spirv_module *module = b->plan->module;
-    FMK_SPIRV_EACH(op, module)
+    FMK_SPIRV_EACH_GLOBAL(op, module)
     {
         const uint32_t first = op.code == SpvOpMemberDecorate ? 3 : 2;
         if ((op.code != SpvOpDecorate && op.code != SpvOpMemberDecorate) ||
@@ -256,7 +256,7 @@ static void load_pixel(const generator *g, uint32_t parts[3])
     }
 }
 
-static bool load_invocation(const generator *g, uint32_t parts[3])
+static void load_invocation(const generator *g, uint32_t parts[3])
 {
     const fmk_spirv_stage stage = g->request->stage;
     const uint32_t uint_type = g->builder->uint_type;
@@ -265,7 +265,7 @@ static bool load_invocation(const generator *g, uint32_t parts[3])
     case FMK_SPIRV_VERTEX:
         parts[0] = load_built_in(g, SpvBuiltInVertexIndex, uint_type);
         parts[1] = load_built_in(g, SpvBuiltInInstanceIndex, uint_type);
-        return true;
+        break;
     case FMK_SPIRV_TESS_CONTROL:
     case FMK_SPIRV_TESS_EVALUATION:
     case FMK_SPIRV_GEOMETRY:
@@ -273,20 +273,19 @@ static bool load_invocation(const generator *g, uint32_t parts[3])
         if (stage != FMK_SPIRV_TESS_EVALUATION) {
             parts[1] = load_built_in(g, SpvBuiltInInvocationId, uint_type);
         }
-        return true;
+        break;
     case FMK_SPIRV_FRAGMENT:
         load_pixel(g, parts);
-        return true;
+        break;
     case FMK_SPIRV_COMPUTE:
     case FMK_SPIRV_TASK_NV:
     case FMK_SPIRV_MESH_NV:
     case FMK_SPIRV_TASK:
     case FMK_SPIRV_MESH:
         load_vector_id(g, SpvBuiltInGlobalInvocationId, parts);
-        return true;
-    default:
+        break;
+    default: /* the ray stages */
         load_vector_id(g, SpvBuiltInLaunchIdKHR, parts);
-        return stage >= FMK_SPIRV_RAY_GENERATION && stage <= FMK_SPIRV_CALLABLE;
     }
 }
 
@@ -321,7 +320,7 @@ static uint32_t begin_function(const generator *g, uint32_t result_type, uint32_
     return id;
 }
 
-static bool fill_record(const generator *g, uint32_t base, const uint32_t *parameters)
+static void fill_record(const generator *g, uint32_t base, const uint32_t *parameters)
 {
     const wide address = split(g, parameters[ADDRESS]);
     uint32_t values[RECORD_WORDS] = {0};
@@ -333,18 +332,17 @@ static bool fill_record(const generator *g, uint32_t base, const uint32_t *param
     values[RECORD_WORD(address)] = address.low;
     values[RECORD_WORD(address) + 1] = address.high;
     values[RECORD_WORD(stage)] = number(g, g->request->stage);
-    const bool known_stage = load_invocation(g, values + RECORD_WORD(invocation));
+    load_invocation(g, values + RECORD_WORD(invocation));
     for (uint32_t i = RECORD_WORD(state) + 1; i < RECORD_WORDS; i++) {
         store_word(g, add(g, base, i), values[i]);
     }
     order_memory(g);
     store_word(g, base, number(g, FMK_SHADER_RECORD_COMPLETE));
     order_memory(g);
-    return known_stage;
 }
 
 /* void record(...) fills the event's record, if this invocation is the first to claim it. */
-static bool add_record(generator *g)
+static void add_record(generator *g)
 {
     fmk_spirv_builder *b = g->builder;
     uint32_t parameters[ACCESS_PARAMETERS];
@@ -364,13 +362,12 @@ static bool add_record(generator *g)
                   number(g, FMK_SHADER_RECORD_CLAIMED), empty);
     const uint32_t after_claim = fmk_spirv_new_id(b);
     fmk_spirv_if(b, test(g, SpvOpIEqual, before, empty), after_claim);
-    const bool known_stage = fill_record(g, base, parameters);
+    fill_record(g, base, parameters);
     fmk_spirv_end_if(b, after_claim);
     fmk_spirv_end_if(b, after_look);
 
     FMK_EMIT(&b->code, SpvOpReturn);
     FMK_EMIT(&b->code, SpvOpFunctionEnd);
-    return known_stage;
 }
 
 /* A binary search for the last range that begins at or below `address`. Gives the index of its
@@ -488,13 +485,11 @@ static uint32_t add_step(const generator *g)
     return function;
 }
 
-bool fmk_spirv_add_probes(fmk_spirv_builder *builder, const fmk_spirv_request *request,
-                          fmk_spirv_probes *probes)
+fmk_spirv_probes fmk_spirv_add_probes(fmk_spirv_builder *builder, const fmk_spirv_request *request)
 {
     generator g = {.builder = builder, .request = request};
     declare_control_block(&g);
-    const bool known_stage = add_record(&g);
-    probes->check = builder->plan->coverage.accesses ? add_check(&g) : 0;
-    probes->step = builder->plan->coverage.loops ? add_step(&g) : 0;
-    return known_stage;
+    add_record(&g);
+    const uint32_t check = builder->plan->coverage.accesses ? add_check(&g) : 0;
+    return (fmk_spirv_probes){check, builder->plan->coverage.loops ? add_step(&g) : 0};
 }

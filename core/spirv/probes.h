@@ -14,8 +14,6 @@ typedef struct fmk_spirv_probes {
     uint32_t step;
 } fmk_spirv_probes;
 
-/* False for an unknown stage. */
-bool fmk_spirv_add_probes(fmk_spirv_builder *builder, const fmk_spirv_request *request,
-                          fmk_spirv_probes *probes);
+fmk_spirv_probes fmk_spirv_add_probes(fmk_spirv_builder *builder, const fmk_spirv_request *request);
 
 #endif

@@ -401,11 +401,8 @@ static void assemble(const rewriter *r, fmk_buffer *output)
                                0};
     fmk_buffer_append(output, header, sizeof header);
     bool past_capabilities = false;
-    FMK_SPIRV_EACH(op, module)
+    FMK_SPIRV_EACH_GLOBAL(op, module)
     {
-        if (op.offset == module->code_offset) {
-            break;
-        }
         if (!past_capabilities && op.code != SpvOpCapability) {
             past_capabilities = true;
             declare_needs(r, output);
@@ -423,9 +420,7 @@ static fmk_spirv_result build(rewriter *r, const fmk_spirv_request *request, fmk
 {
     fmk_spirv_builder *b = &r->builder;
     fmk_spirv_builder_init(b, &r->plan);
-    if (!fmk_spirv_add_probes(b, request, &r->probes)) {
-        return FMK_SPIRV_UNSUPPORTED_MODEL;
-    }
+    r->probes = fmk_spirv_add_probes(b, request);
     /* Ours go last: function declarations, and a line that speaks of a function, come first. */
     fmk_buffer probe_code = b->code;
     b->code = (fmk_buffer){0};

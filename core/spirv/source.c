@@ -83,7 +83,7 @@ static const char *find_function_name(const fmk_spirv_module *module, const posi
     if (debug_opcode(module, scope) == DEBUG_OP(Function)) {
         return string_of(module, fmk_spirv_word(scope, 5));
     }
-    FMK_SPIRV_EACH(op, module)
+    FMK_SPIRV_EACH_GLOBAL(op, module)
     {
         if (op.code == SpvOpName && fmk_spirv_word(op, 1) == at->function) {
             return fmk_spirv_text(op, 2);

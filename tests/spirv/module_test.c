@@ -102,6 +102,9 @@ static void a_module_left_alone_says_why(void **state)
     shader.request.stage = FMK_SPIRV_FRAGMENT;
     assert_int_equal(fmk_spirv_rewrite(&shader.module, &shader.request, &rewritten),
                      FMK_SPIRV_NO_ENTRY_POINT);
+    shader.request.stage = (fmk_spirv_stage)SpvExecutionModelKernel;
+    assert_int_equal(fmk_spirv_rewrite(&shader.module, &shader.request, &rewritten),
+                     FMK_SPIRV_UNSUPPORTED_MODEL);
     assert_null(rewritten.words);
     fixture_close(&shader);
 }
