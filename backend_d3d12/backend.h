@@ -119,6 +119,12 @@ void fmk_d3d12_free_own_lists(fmk_d3d12_queue *queue);
 void fmk_d3d12_open_words(fmk_d3d12_device *device);
 void fmk_d3d12_close_words(fmk_d3d12_words *words);
 
+static inline bool fmk_d3d12_has_immediate(const fmk_d3d12_words *words,
+                                           D3D12_COMMAND_LIST_TYPE type)
+{
+    return (uint32_t)type <= D3D12_COMMAND_LIST_TYPE_COPY && (words->immediate_types >> type & 1);
+}
+
 static inline void fmk_d3d12_copy_stamp(const fmk_d3d12_words *words,
                                         ID3D12GraphicsCommandList *commands, uint32_t word,
                                         uint32_t stamp)

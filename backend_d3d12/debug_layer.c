@@ -1,5 +1,4 @@
-/* Reads the debug layer's last errors. It only reads, so the application finds them as they were.
- */
+/* Copies the debug layer's last errors, and leaves them for the application to find. */
 #include "backend_d3d12/backend.h"
 
 #include <stdlib.h>

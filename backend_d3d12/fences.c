@@ -1,5 +1,4 @@
-/* The fences that queues wait for. Their values serve only the wait graph, and never retire work.
- */
+/* The fences that queues wait for. Their values serve the wait graph, and never retire work. */
 #include "backend_d3d12/backend.h"
 
 static void note_value(const fmk_d3d12_device *device, ID3D12Fence *fence, uint64_t value)

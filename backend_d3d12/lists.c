@@ -75,9 +75,8 @@ static void on_label_with_aftermath(fmk_list *list, const uint32_t *record)
 bool fmk_d3d12_recorder_bind(fmk_d3d12_recorder *recorder, ID3D12GraphicsCommandList *native)
 {
     const fmk_d3d12_words *words = &recorder->tag.device->words;
-    const D3D12_COMMAND_LIST_TYPE type = ID3D12GraphicsCommandList_GetType(native);
     const bool has_immediate =
-        (uint32_t)type <= D3D12_COMMAND_LIST_TYPE_COPY && (words->immediate_types >> type & 1);
+        fmk_d3d12_has_immediate(words, ID3D12GraphicsCommandList_GetType(native));
     recorder->native = native;
     recorder->immediate = has_immediate ? fmk_com_borrow(native, &fmk_iid_list2) : NULL;
     recorder->write_immediate =
@@ -170,8 +169,7 @@ void fmk_d3d12_execute_bundle(ID3D12GraphicsCommandList *commands,
     ID3D12GraphicsCommandList_ExecuteBundle(commands, bundle);
 }
 
-/* ---- What the application tells. A list of another backend is never open as an opaque one. ----
- */
+/* ---- What the application tells ---- */
 
 void fmk_d3d12_barrier(fmk_list *list)
 {
@@ -187,6 +185,7 @@ void fmk_d3d12_pipeline(fmk_list *list, ID3D12PipelineState *pipeline)
     }
 }
 
+/* A list of another backend has no recorder, but it is never open as an opaque one either. */
 void fmk_d3d12_begin_pass(fmk_list *list, uint32_t flags)
 {
     if (list && fmk_opaque_is_open(list)) {

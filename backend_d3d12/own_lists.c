@@ -53,8 +53,7 @@ static fmk_d3d12_own_list *add_own_list(fmk_d3d12_queue *queue)
     return own;
 }
 
-/* Direct3D removes a device that runs a list again too early, and it goes by fences, not markers.
- */
+/* Direct3D removes a device that reruns a list too early, and it goes by fences, not markers. */
 static fmk_d3d12_own_list *take_own_list(fmk_d3d12_queue *queue)
 {
     const uint64_t reached = ID3D12Fence_GetCompletedValue(queue->fence);
@@ -74,7 +73,7 @@ static bool can_prove(fmk_d3d12_queue *queue)
 {
     const fmk_d3d12_device *device = queue->tag.device;
     if ((uint32_t)queue->type > D3D12_COMMAND_LIST_TYPE_COPY ||
-        !(device->words.copies_land || (device->words.immediate_types >> queue->type & 1))) {
+        !(device->words.copies_land || fmk_d3d12_has_immediate(&device->words, queue->type))) {
         return false;
     }
     return queue->fence ||

@@ -5,7 +5,7 @@
 enum {
     IMMEDIATE_WORD = 1,
     COPIED_WORD = 2,
-    TEST_TIMEOUT_MS = 3000,
+    TRIAL_TIMEOUT_MS = 3000,
     LIST_TYPES = D3D12_COMMAND_LIST_SUPPORT_FLAG_DIRECT | D3D12_COMMAND_LIST_SUPPORT_FLAG_BUNDLE |
                  D3D12_COMMAND_LIST_SUPPORT_FLAG_COMPUTE | D3D12_COMMAND_LIST_SUPPORT_FLAG_COPY,
 };
@@ -65,7 +65,7 @@ void fmk_d3d12_close_words(fmk_d3d12_words *words)
     *words = (fmk_d3d12_words){0};
 }
 
-/* ---- The test ---- */
+/* ---- The trial ---- */
 
 typedef struct trial {
     ID3D12CommandQueue *queue;
@@ -85,7 +85,7 @@ static bool record_trial(ID3D12Device *device, const fmk_d3d12_words *words, tri
         return false;
     }
     ID3D12GraphicsCommandList2 *list2 = fmk_com_borrow(test->list, &fmk_iid_list2);
-    if (list2 && (words->immediate_types & D3D12_COMMAND_LIST_SUPPORT_FLAG_DIRECT)) {
+    if (list2 && fmk_d3d12_has_immediate(words, queue.Type)) {
         const D3D12_WRITEBUFFERIMMEDIATE_MODE mode = D3D12_WRITEBUFFERIMMEDIATE_MODE_MARKER_OUT;
         const D3D12_WRITEBUFFERIMMEDIATE_PARAMETER write = {
             words->address + IMMEDIATE_WORD * sizeof(uint32_t), fmk_stamp_of(0)};
@@ -100,7 +100,7 @@ static bool run_trial(const trial *test)
     ID3D12CommandList *list = (ID3D12CommandList *)test->list;
     ID3D12CommandQueue_ExecuteCommandLists(test->queue, 1, &list);
     ID3D12CommandQueue_Signal(test->queue, test->fence, 1);
-    const uint64_t deadline_ns = fmk_os_now_ns() + TEST_TIMEOUT_MS * FMK_NS_PER_MS;
+    const uint64_t deadline_ns = fmk_os_now_ns() + TRIAL_TIMEOUT_MS * FMK_NS_PER_MS;
     while (!ID3D12Fence_GetCompletedValue(test->fence) && fmk_os_now_ns() < deadline_ns) {
         fmk_os_pause();
     }
@@ -136,24 +136,30 @@ static bool test_writers(fmk_d3d12_device *device)
 
 /* ---- The choice ---- */
 
+typedef enum words_place {
+    IN_THE_BOX,
+    IN_A_READBACK_HEAP,
+} words_place;
+
 static bool has_writer(const fmk_d3d12_words *words)
 {
     return words->immediate_types || words->copies_land;
 }
 
-/* False if there is no point in trying another place. */
-static bool try_place(fmk_d3d12_device *device, bool in_box, uint32_t immediate_types)
+/* False only if the GPU did not answer. */
+static bool try_place(fmk_d3d12_device *device, words_place place, uint32_t immediate_types)
 {
     fmk_d3d12_words *words = &device->words;
     fmk_d3d12_close_words(words);
-    words->memory = in_box ? open_box(device->native, fmk_device_boxed_words(device->core), words)
-                           : create_mapped(device->native, D3D12_HEAP_TYPE_READBACK,
-                                           FMK_SEGMENT_BYTES, &words->buffer);
+    words->memory = place == IN_THE_BOX
+                        ? open_box(device->native, fmk_device_boxed_words(device->core), words)
+                        : create_mapped(device->native, D3D12_HEAP_TYPE_READBACK, FMK_SEGMENT_BYTES,
+                                        &words->buffer);
     if (!words->memory || !create_stamps(device->native, words)) {
         return true;
     }
     words->immediate_types = immediate_types;
-    return test_writers(device) && !has_writer(words);
+    return test_writers(device);
 }
 
 static void describe_choice(const fmk_d3d12_device *device, uint32_t offered_types)
@@ -204,8 +210,10 @@ void fmk_d3d12_open_words(fmk_d3d12_device *device)
                                        ? 0
                                        : options.WriteBufferImmediateSupportFlags & LIST_TYPES;
 
-    if (settings->words == FMK_WORDS_COPY || try_place(device, true, offered_types)) {
-        try_place(device, false, offered_types);
+    const bool gpu_answers =
+        settings->words == FMK_WORDS_COPY || try_place(device, IN_THE_BOX, offered_types);
+    if (gpu_answers && !has_writer(&device->words)) {
+        try_place(device, IN_A_READBACK_HEAP, offered_types);
     }
     if (!has_writer(&device->words)) {
         fmk_device_note(device->core, FMK_LOG_WARNING,
