@@ -24,9 +24,7 @@ static void take_logcat_process(log_event *event, const log_match *match)
             return;
         }
     }
-    if (log_match_near(&line, "GSL( %d)", &found)) {
-        log_set_process(event, found.numbers[0], (log_span){0});
-    }
+    log_take_process(event, &line, "GSL( %d)");
 }
 
 static void read_refusal(log_reader *reader, const log_match *match)
@@ -53,11 +51,9 @@ static void read_kgsl_fault(log_reader *reader, const log_match *match)
     }
     log_set_address(event, part.numbers[0], 1);
     /* Newer kernels call the process "group id". */
-    if (log_match_near(match, "id = %d name=%s drawctxt", &part) ||
-        log_match_near(match, "id = %d name=%s", &part)) {
-        log_set_process(event, part.numbers[0], part.texts[0]);
-    } else if (log_match_near(match, "id = %d", &part)) {
-        log_set_process(event, part.numbers[0], (log_span){0});
+    if (!log_take_process(event, match, "id = %d name=%s drawctxt") &&
+        !log_take_process(event, match, "id = %d name=%s")) {
+        log_take_process(event, match, "id = %d");
     }
 }
 

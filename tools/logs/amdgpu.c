@@ -2,7 +2,6 @@
 #include "tools/logs/reader.h"
 
 enum {
-    PAGE_BYTES = 4096,
     STATUS_WRITE = 1 << 18, /* the RW field of VM_L2_PROTECTION_FAULT_STATUS */
 };
 
@@ -27,14 +26,14 @@ static log_event *fault_without_address(log_reader *reader, const log_match *mat
 
 static void read_address(log_reader *reader, const log_match *match)
 {
-    log_set_address(fault_without_address(reader, match), match->numbers[0], PAGE_BYTES);
+    log_set_address(fault_without_address(reader, match), match->numbers[0], LOG_PAGE_BYTES);
 }
 
 /* These wordings are too common to start an event. */
 static void read_old_address(log_reader *reader, const log_match *match)
 {
     log_set_address(log_extend(reader, match, LOG_AMDGPU, LOG_FAULT), match->numbers[0],
-                    PAGE_BYTES);
+                    LOG_PAGE_BYTES);
 }
 
 /* Before Vega the driver gives a page's number. */
@@ -43,7 +42,7 @@ static void read_page_number(log_reader *reader, const log_match *match)
     log_match page;
     if (log_match_near(match, "at page %d, %w from", &page)) {
         log_event *event = fault_without_address(reader, match);
-        log_set_address(event, page.numbers[0] * PAGE_BYTES, PAGE_BYTES);
+        log_set_address(event, page.numbers[0] * LOG_PAGE_BYTES, LOG_PAGE_BYTES);
         log_set_access(event, page.texts[0]);
     }
 }
@@ -100,7 +99,7 @@ static void read_echoed_fault(log_reader *reader, const log_match *match)
     log_match address;
     event->follows = true;
     if (log_match_near(match, "address %x.", &address)) {
-        log_set_address(event, address.numbers[0], PAGE_BYTES);
+        log_set_address(event, address.numbers[0], LOG_PAGE_BYTES);
     }
 }
 
@@ -109,7 +108,7 @@ static void read_translated_fault(log_reader *reader, const log_match *match)
 {
     log_event *event = log_begin(reader, match, LOG_ENGINE, NULL, LOG_FAULT);
     log_name_error(event, "page fault");
-    log_set_address(event, match->numbers[0], PAGE_BYTES);
+    log_set_address(event, match->numbers[0], LOG_PAGE_BYTES);
 }
 
 static void read_lost_context(log_reader *reader, const log_match *match)
@@ -127,8 +126,12 @@ static void read_chip(log_reader *reader, const log_match *match)
 {
     /* A machine with two AMD GPUs names both, and a fault's line names neither. */
     fmk_line *gpu = &reader->setting.gpu[LOG_AMDGPU];
-    snprintf(gpu->text, sizeof gpu->text, "AMD %.*s", *gpu->text ? 3 : match->texts[0].length,
-             *gpu->text ? "GPU" : match->texts[0].text);
+    const log_span chip = match->texts[0];
+    if (*gpu->text) {
+        *gpu = (fmk_line){"AMD GPU"};
+    } else {
+        snprintf(gpu->text, sizeof gpu->text, "AMD %.*s", chip.length, chip.text);
+    }
 }
 
 const log_rule log_amdgpu_rules[] = {

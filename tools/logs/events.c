@@ -108,6 +108,16 @@ void log_set_process(log_event *event, uint64_t process_id, log_span program)
     }
 }
 
+bool log_take_process(log_event *event, const log_match *match, const char *pattern)
+{
+    log_match process = {0};
+    const bool found = log_match_near(match, pattern, &process);
+    if (found) {
+        log_set_process(event, process.numbers[0], process.texts[0]);
+    }
+    return found;
+}
+
 void log_set_access(log_event *event, log_span word)
 {
     if (!event || event->access != FMK_ACCESS_UNKNOWN) {

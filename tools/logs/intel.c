@@ -1,18 +1,6 @@
 /* Intel's kernel drivers, i915 and xe. */
 #include "tools/logs/reader.h"
 
-enum {
-    PAGE_BYTES = 4096
-};
-
-static void take_process(log_event *event, const log_match *match, const char *pattern)
-{
-    log_match process;
-    if (log_match_near(match, pattern, &process)) {
-        log_set_process(event, process.numbers[0], process.texts[0]);
-    }
-}
-
 static log_event *begin_i915_hang(log_reader *reader, const log_match *match, log_weight weight)
 {
     log_event *event = log_begin(reader, match, LOG_INTEL, "i915", weight);
@@ -64,7 +52,7 @@ static void read_error_capture(log_reader *reader, const log_match *match)
     if (log_match_near(match, "ecode %d:%s:%x", &code)) {
         log_name_error(event, "i915 hang %08x", (uint32_t)code.numbers[1]);
     }
-    take_process(event, match, ", in %s [%d]");
+    log_take_process(event, match, ", in %s [%d]");
 }
 
 static void read_engine_reset(log_reader *reader, const log_match *match)
@@ -77,7 +65,7 @@ static void read_job_timeout(log_reader *reader, const log_match *match)
 {
     read_engine_reset(reader, match);
     reader->event.once = LOG_ONCE_TIMEOUT;
-    take_process(&reader->event, match, " in %s [%d]");
+    log_take_process(&reader->event, match, " in %s [%d]");
 }
 
 static log_event *begin_xe_fault(log_reader *reader, const log_match *match)
@@ -98,7 +86,7 @@ static void read_fault(log_reader *reader, const log_match *match)
     log_event *event = begin_xe_fault(reader, match);
     log_match address;
     if (log_match_near(match, ": %X", &address)) {
-        log_set_address(event, address.numbers[0], PAGE_BYTES);
+        log_set_address(event, address.numbers[0], LOG_PAGE_BYTES);
     }
 }
 

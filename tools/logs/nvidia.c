@@ -2,7 +2,6 @@
 #include "tools/logs/reader.h"
 
 enum {
-    PAGE_BYTES = 4096,
     XID_GRAPHICS_EXCEPTION = 13,
     XID_PAGE_FAULT = 31,
     XID_CHANNEL_STOPPED = 43,
@@ -33,7 +32,7 @@ static void read_fault(log_event *event, const log_match *match)
 {
     log_match part;
     if (log_match_near(match, "faulted @ %x.", &part)) {
-        log_set_address(event, part.numbers[0], PAGE_BYTES);
+        log_set_address(event, part.numbers[0], LOG_PAGE_BYTES);
     }
     if (log_match_near(match, "of type %w", &part)) {
         log_name_error(event, "Xid 31 %.*s", part.texts[0].length, part.texts[0].text);
@@ -59,11 +58,8 @@ static void read_xid(log_reader *reader, const log_match *match)
         event->once = LOG_ONCE_FAULT;
     }
 
-    log_match part;
-    if (log_match_near(match, "pid=%d, name=%s,", &part)) {
-        log_set_process(event, part.numbers[0], part.texts[0]);
-    } else if (log_match_near(match, "pid=%d,", &part)) {
-        log_set_process(event, part.numbers[0], (log_span){0});
+    if (!log_take_process(event, match, "pid=%d, name=%s,")) {
+        log_take_process(event, match, "pid=%d,");
     }
     if (xid == XID_PAGE_FAULT) {
         read_fault(event, match);

@@ -64,6 +64,7 @@ typedef struct log_event {
 
 enum {
     LOG_MESSAGE_LINES = 32, /* how far apart the lines of one message may be */
+    LOG_PAGE_BYTES = 4096,  /* the precision of most drivers' addresses */
     LOG_MAX_QUOTES = 3,
     LOG_MAX_DESCRIPTIONS = 16,
 };
@@ -165,6 +166,9 @@ void log_name_error(log_event *event, const char *format, ...) FMK_PRINTF(2, 3);
 /* These take a null event, and keep what it already has. */
 void log_set_address(log_event *event, uint64_t address, uint64_t precision_bytes);
 void log_set_process(log_event *event, uint64_t process_id, log_span program);
+/* From the first number of a pattern near the match, and from its first text if it has one. False
+ * if the pattern is not there. */
+bool log_take_process(log_event *event, const log_match *match, const char *pattern);
 /* From a word such as "write" or "ACCESS_TYPE_VIRT_READ". */
 void log_set_access(log_event *event, log_span word);
 
