@@ -13,7 +13,11 @@
 #include "tests/support/files.h"
 #include "tests/support/process.h"
 
-static uint64_t kill_count = 300;
+enum {
+    USUAL_KILLS = 300
+};
+
+static uint64_t kill_count = USUAL_KILLS;
 static uint64_t first_seed = 1;
 
 typedef enum phase {
@@ -135,11 +139,12 @@ static void check_command(trial *self, const fmk_verdict *verdict, const busy_qu
 }
 
 /* Everything that was submitted and has not finished is there. */
-static void check_is_whole(trial *self, const fmk_lane *lane, const busy_queue_truth *truth)
+static void check_is_whole(trial *self, const fmk_incident_queue *queue,
+                           const busy_queue_truth *truth)
 {
     uint32_t wanted = (uint32_t)(truth->finished >> 32) + 1;
-    for (uint32_t i = 0; i < lane->queue->entry_count; i++) {
-        wanted += lane->queue->entries[i].submission == wanted;
+    for (uint32_t i = 0; queue && i < queue->entry_count; i++) {
+        wanted += queue->entries[i].submission == wanted;
     }
     CHECK(self, wanted > truth->submitted);
 }
@@ -171,6 +176,7 @@ static void check_dump(void *user, const fmk_os_folder_entry *file)
     if (is_death && !(verdict->device->flags & FMK_DEVICE_STALLED)) {
         CHECK(self, verdict->cause == FMK_CAUSE_PROCESS_DIED);
     }
+    const fmk_incident_queue *queues[BUSY_QUEUES] = {0};
     for (uint32_t i = 0; i < FMK_LENGTH(verdict->lanes); i++) {
         const fmk_lane *lane = &verdict->lanes.items[i];
         CHECK(self, lane->queue->state.handle - 1 < BUSY_QUEUES);
@@ -178,9 +184,10 @@ static void check_dump(void *user, const fmk_os_folder_entry *file)
         for (uint32_t command = 0; command < lane->command_count; command++) {
             check_command(self, verdict, truth, lane->first_command + command);
         }
-        if (is_death) {
-            check_is_whole(self, lane, truth);
-        }
+        queues[lane->queue->state.handle - 1] = lane->queue;
+    }
+    for (uint32_t i = 0; is_death && i < BUSY_QUEUES; i++) {
+        check_is_whole(self, queues[i], &self->shared->truth.queues[i]);
     }
     check_annotations(self, incident);
     fmk_report_close(report);
@@ -247,6 +254,10 @@ static void whatever_a_kill_leaves_is_true(void **folder)
                   "and while recovering %u\n",
                   kills[STARTING], kills[RECORDING], kills[DUMPING], kills[LOSING],
                   kills[RECOVERING]);
+    /* Where a kill lands is chance, so a short run may miss a phase. */
+    for (uint32_t i = 0; kill_count >= USUAL_KILLS && i < PHASE_COUNT; i++) {
+        assert_int_not_equal(kills[i], 0);
+    }
 }
 
 static void count_dump(void *count, const char *path, const char *summary)
