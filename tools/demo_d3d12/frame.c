@@ -31,6 +31,11 @@ static void create_pipeline(demo_renderer *renderer)
     CHECK(ID3D12Device_CreateComputePipelineState(renderer->device, &desc, &fmk_iid_pipeline,
                                                   (void **)&renderer->pipeline));
     fmk_d3d12_track(renderer->gpu, (ID3D12Object *)renderer->pipeline, "idle");
+    const fmk_d3d12_shader shader = {.stage = FMK_D3D12_COMPUTE,
+                                     .code = desc.CS.pShaderBytecode,
+                                     .size_bytes = desc.CS.BytecodeLength,
+                                     .entry_point = "main"};
+    fmk_d3d12_shaders(renderer->gpu, renderer->pipeline, 1, &shader);
     fmk_com_release(code);
     fmk_com_release(root);
 }
