@@ -12,7 +12,8 @@
 #define OUR_PREFIX "FAULTMARK_"
 #define FILE_PREFIX "faultmark_breadcrumbs."
 #define VARIABLE_PREFIX "VK_FAULTMARK_BREADCRUMBS_"
-#define BLANKS " \t\r"
+#define BLANKS " \t"
+#define UTF8_MARK "\xef\xbb\xbf"
 
 enum {
     MAX_FILE_BYTES = 1 << 20
@@ -126,12 +127,22 @@ static char *trim(char *text)
     return text;
 }
 
+static void warn_of_ignored(const char *what, const char *why)
+{
+    fmk_log(&(fmk_logger){.threshold = FMK_LOG_WARNING}, FMK_LOG_WARNING, "%s is ignored: %s", what,
+            why);
+}
+
 static void add_line(fmk_buffer *pairs, char *line)
 {
     split(line, "#");
     char *value = split(line, "=");
     const char *key = trim(line);
-    if (!value || strncmp(key, FILE_PREFIX, strlen(FILE_PREFIX)) != 0) {
+    if (strncmp(key, FILE_PREFIX, strlen(FILE_PREFIX)) != 0) {
+        return;
+    }
+    if (!value) {
+        warn_of_ignored(key, "it has no '='");
         return;
     }
     /* A file that happens to lie in the current folder must not choose code to load. */
@@ -139,6 +150,17 @@ static void add_line(fmk_buffer *pairs, char *line)
     const bool loads_code = strcmp(name.text, "FAULTMARK_AFTERMATH_LIBRARY") == 0;
     add_text(pairs, loads_code ? "aftermath_library in vk_layer_settings.txt" : name.text);
     add_text(pairs, trim(value));
+}
+
+static void add_lines(fmk_buffer *pairs, char *text)
+{
+    if (strncmp(text, UTF8_MARK, strlen(UTF8_MARK)) == 0) {
+        text += strlen(UTF8_MARK);
+    }
+    for (char *line = text, *next; line; line = next) {
+        next = split(line, "\r\n");
+        add_line(pairs, line);
+    }
 }
 
 static void add_from_file(fmk_buffer *pairs)
@@ -151,13 +173,14 @@ static void add_from_file(fmk_buffer *pairs)
     }
     const fmk_os_error error = fmk_os_read_file(path.text, MAX_FILE_BYTES, &text, &size);
     if (error) {
-        fmk_log(&(fmk_logger){.threshold = FMK_LOG_WARNING}, FMK_LOG_WARNING, "%s is ignored: %s",
-                path.text, fmk_os_error_text(error).text);
+        warn_of_ignored(path.text, fmk_os_error_text(error).text);
         return;
     }
-    for (char *line = text, *next; line; line = next) {
-        next = split(line, "\n");
-        add_line(pairs, line);
+    /* Windows PowerShell's `>` writes UTF-16, which is full of zero bytes. */
+    if (memchr(text, 0, size)) {
+        warn_of_ignored(path.text, "it must be saved as UTF-8");
+    } else {
+        add_lines(pairs, text);
     }
     free(text);
 }

@@ -66,9 +66,9 @@ class Sources(ShippingTest):
         super().setUp()
         self.environment["XDG_DATA_HOME"] = str(self.folder / "data")
 
-    def write_file(self, folder, text):
+    def write_file(self, folder, text, encoding="utf-8"):
         (self.folder / folder).mkdir(parents=True, exist_ok=True)
-        (self.folder / folder / "vk_layer_settings.txt").write_text(text)
+        (self.folder / folder / "vk_layer_settings.txt").write_text(text, encoding)
 
     def crash(self, **variables):
         """Gives the dump's application and build, and keeps what was printed."""
@@ -100,6 +100,17 @@ class Sources(ShippingTest):
 
         self.assertEqual(self.crash(VK_FAULTMARK_BREADCRUMBS_BUILD="convention", FAULTMARK_APP="ours",
                                     VK_FAULTMARK_BREADCRUMBS_APP="convention"), ("ours", "convention"))
+
+    def test_files_as_editors_save_them(self):
+        text = ("faultmark_breadcrumbs.app = Café\rfaultmark_breadcrumbs.stall_ms 500\r"
+                "faultmark_breadcrumbs.build = 2\r")
+        self.write_file(".", text, "utf-8-sig")
+        self.assertEqual(self.crash(), ("Café", "2"))
+        self.assertIn("stall_ms 500 is ignored: it has no '='", self.said)
+
+        self.write_file(".", text, "utf-16")
+        self.assertEqual(self.crash(), ("api", "api;more"))
+        self.assertIn("vk_layer_settings.txt is ignored: it must be saved as UTF-8", self.said)
 
 
 if __name__ == "__main__":
