@@ -79,6 +79,15 @@ static void put_suspect(fmk_page *page, const fmk_command *command, const fmk_co
     }
 }
 
+static const char *why_no_suspect(const fmk_verdict *verdict)
+{
+    if (fmk_outline_is_a_log(verdict)) {
+        return "Unknown: the log names no running work.";
+    }
+    return verdict->incident->damaged_sections ? "Unknown: the dump is damaged or cut short."
+                                               : "None.";
+}
+
 static void put_suspects(fmk_page *page)
 {
     const fmk_verdict *verdict = page->verdict;
@@ -90,9 +99,7 @@ static void put_suspects(fmk_page *page)
     }
     if (count == 0) {
         fmk_page_field(page, label);
-        fmk_page_printf(page, "%s",
-                        fmk_outline_is_a_log(verdict) ? "Unknown: the log names no running work."
-                                                      : "None.");
+        fmk_page_printf(page, "%s", why_no_suspect(verdict));
         fmk_page_end_field(page);
         return;
     }

@@ -73,6 +73,10 @@ class Usage(ToolTest):
             (self.folder / "sent.fmk").write_bytes(converted)
             self.expect_one_line(["report", "sent.fmk"], 1, "cut short, or copied as text")
 
+    def test_a_dump_that_lost_its_work_does_not_claim_that_there_was_none(self):
+        (self.folder / "sent.fmk").write_bytes((SCENES / "fault.fmk").read_bytes()[:300])
+        self.assertIn("Unknown: the dump is damaged", self.tool("report", "sent.fmk").stdout)
+
     def test_a_failed_write_is_an_error(self):
         dump = SCENES / "fault.fmk"
         for arguments in (["--version"], ["report", dump], ["report", "--json", dump]):
