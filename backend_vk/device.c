@@ -92,6 +92,18 @@ static VkResult create_below(fmk_vk_device *device, VkPhysicalDevice gpu,
     return result;
 }
 
+/* An import faults in every page, which takes a millisecond. A driver takes many to create a
+ * device, so that is done meanwhile, unless the application wants no thread of ours. */
+static fmk_os_thread *prepare_import(const fmk_vk_device *device)
+{
+    if (!device->enabled.import ||
+        fmk_device_settings(device->core)->watchdog == FMK_WATCHDOG_POLL) {
+        return NULL;
+    }
+    return fmk_os_thread_start("faultmark-start", fmk_box_touch_segment,
+                               fmk_device_boxed_words(device->core));
+}
+
 /* Tries with our additions, and then as the application asked. */
 static VkResult create_recorded(fmk_vk_device *device, const VkDeviceCreateInfo *info,
                                 const VkAllocationCallbacks *allocator, VkDevice *handle)
@@ -100,7 +112,11 @@ static VkResult create_recorded(fmk_vk_device *device, const VkDeviceCreateInfo 
     const bool is_made = fmk_vk_request_make(&request, device, info);
     VkResult result = VK_ERROR_OUT_OF_HOST_MEMORY;
     if (is_made) {
+        fmk_os_thread *preparer = prepare_import(device);
         result = create_below(device, device->gpu.handle, &request.info, allocator, handle);
+        if (preparer) {
+            fmk_os_thread_join(preparer);
+        }
     }
     if (result != VK_SUCCESS && (!is_made || fmk_vk_request_differs(&request))) {
         device->enabled = (fmk_vk_enabled){0};

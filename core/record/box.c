@@ -24,11 +24,11 @@ uint32_t fmk_box_segment_count(const fmk_box *box)
     return load(&box->segment_count);
 }
 
-/* Takes the page faults here, so that recording threads do not. */
-static void touch_pages(volatile uint8_t *segment)
+void fmk_box_touch_segment(void *segment)
 {
+    volatile uint8_t *bytes = segment;
     for (size_t at = 0; at < FMK_SEGMENT_BYTES; at += FMK_PAGE_BYTES) {
-        segment[at] = 0;
+        bytes[at] = 0;
     }
 }
 
@@ -41,7 +41,7 @@ static fmk_os_error map_segment(fmk_box *box, segment_use use)
         fmk_os_map(&box->file, (uint64_t)index * FMK_SEGMENT_BYTES, FMK_SEGMENT_BYTES, &memory);
     if (!error) {
         if (use == FOR_SLOTS_LATER) {
-            touch_pages(memory);
+            fmk_box_touch_segment(memory);
         }
         box->segments[index] = memory;
         box->holds_words[index] = use == FOR_WORDS;

@@ -65,6 +65,8 @@ void fmk_box_grow_ahead(fmk_box *box);
 /* Adds a segment for progress words, and returns its number, or zero. If the file cannot
  * grow it is removed, and the box lives on in memory. */
 uint32_t fmk_box_add_words_segment(fmk_box *box);
+/* Takes a segment's page faults now, so that its user does not. It zeroes a byte of each page. */
+void fmk_box_touch_segment(void *segment);
 uint32_t fmk_box_segment_count(const fmk_box *box);
 
 FMK_INLINE void *fmk_box_at(const fmk_box *box, fmk_ref ref)
