@@ -14,6 +14,10 @@ FMK_INLINE fmk_vk_commands *fmk_vk_commands_of(VkCommandBuffer handle)
     return FMK_UNLIKELY(!commands) ? fmk_vk_find_commands_slowly(handle) : commands;
 }
 
+/* fmk_vk_commands_of and fmk_list_action_for in one call. */
+uint32_t *fmk_vk_rare_action(VkCommandBuffer handle, fmk_vk_commands **commands, uint32_t operation,
+                             uint32_t argument_words, fmk_stages last_stages, const void *caller);
+
 static inline fmk_bind_point fmk_vk_bind_point_of(VkPipelineBindPoint point)
 {
     if (point <= VK_PIPELINE_BIND_POINT_COMPUTE) {

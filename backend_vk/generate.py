@@ -108,6 +108,9 @@ ACTIONS = [
      r"|(En|De)codeVideo|OpticalFlow|CuLaunch|Write.*Properties", ALL, ALL, "NONE"),
 ]
 
+# These record inline. The other actions share one function, which keeps the layer small.
+FREQUENT_ACTIONS = r"Cmd(Draw(Indexed)?(Indirect(Count)?)?|DrawMeshTasksEXT|Dispatch(Indirect)?)"
+
 ARGUMENT_TYPES = {
     "uint32_t": "u", "int32_t": "i", "VkDeviceSize": "U", "VkDeviceAddress": "A",
     "VkBuffer": "B", "VkImage": "I", "VkAccelerationStructureKHR": "S",
@@ -210,6 +213,11 @@ def guarded(command, text):
     return f"#ifdef {command.guard}\n{text}\n#endif" if command.guard else text
 
 
+def action_rule(command):
+    is_action = "action" in command.element.get("tasks", "").split(",")
+    return is_action and next((r for r in ACTIONS if re.match(r[0], command.name[3:])), None)
+
+
 def action_hook(command, number, last_stages, arguments):
     lines, words = [], 0
     for _, letter, expression in arguments:
@@ -220,10 +228,16 @@ def action_hook(command, number, last_stages, arguments):
             lines.append(f"fmk_store_u64(&arguments[{words}], {value});")
         words += 1 if letter in "ui" else 2
     keep = "uint32_t *arguments = " if words else ""
+    action = f"{number}, {words}, {stages(last_stages)}"
+    if re.fullmatch(FREQUENT_ACTIONS, command.name):
+        opening = f"""fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
+{keep}fmk_list_action(&commands->list, {action});"""
+    else:
+        opening = f"""fmk_vk_commands *commands;
+{keep}fmk_vk_rare_action(commandBuffer, &commands, {action}, FMK_CALLER());"""
     return f"""static {command.signature}
 {{
-fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-{keep}fmk_list_action(&commands->list, {number}, {words}, {stages(last_stages)});
+{opening}
 {"".join(line + chr(10) for line in lines)}{command.forward("commands->device")};
 }}"""
 
@@ -268,8 +282,7 @@ def routine_hooks(commands, structures):
     for command in commands.values():
         if command.name in BY_HAND:
             continue
-        is_action = "action" in command.element.get("tasks", "").split(",")
-        rule = is_action and next((r for r in ACTIONS if re.match(r[0], command.name[3:])), None)
+        rule = action_rule(command)
         reports_loss = "VK_ERROR_DEVICE_LOST" in command.element.get("errorcodes", "")
         obstacle = next((o for pattern, o in OBSTACLES if re.match(pattern, command.name)), None)
         if rule:
@@ -349,7 +362,7 @@ const fmk_vk_alias fmk_vk_aliases[] = {{
 
 def unseen_rows(commands, hooks):
     """The extensions that add an action, each for a build whose headers lack it."""
-    extensions = {commands[name].guard for name, text in hooks.items() if "fmk_list_action" in text}
+    extensions = {commands[name].guard for name in hooks if action_rule(commands[name])}
     return "\n".join(f'#ifndef {name}\n"{name}",\n#endif' for name in sorted(extensions)
                      if name and not name.startswith("VK_VERSION_"))
 

@@ -409,8 +409,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawMultiEXT(VkCommandBuffer command
                                                          uint32_t instanceCount,
                                                          uint32_t firstInstance, uint32_t stride)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 2, 4, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 2, 4, FMK_STAGE_COLOR, FMK_CALLER());
     arguments[0] = drawCount;
     arguments[1] = instanceCount;
     arguments[2] = firstInstance;
@@ -425,8 +426,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawMultiIndexedEXT(
     VkCommandBuffer commandBuffer, uint32_t drawCount, const VkMultiDrawIndexedInfoEXT *pIndexInfo,
     uint32_t instanceCount, uint32_t firstInstance, uint32_t stride, const int32_t *pVertexOffset)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 3, 4, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 3, 4, FMK_STAGE_COLOR, FMK_CALLER());
     arguments[0] = drawCount;
     arguments[1] = instanceCount;
     arguments[2] = firstInstance;
@@ -488,8 +490,8 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDispatchIndirect(VkCommandBuffer com
 #ifdef VK_HUAWEI_subpass_shading
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdSubpassShadingHUAWEI(VkCommandBuffer commandBuffer)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_list_action(&commands->list, 8, 0, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    fmk_vk_rare_action(commandBuffer, &commands, 8, 0, FMK_STAGES_ALL, FMK_CALLER());
     commands->device->next.CmdSubpassShadingHUAWEI(commandBuffer);
 }
 #endif
@@ -500,8 +502,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawClusterHUAWEI(VkCommandBuffer co
                                                               uint32_t groupCountY,
                                                               uint32_t groupCountZ)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 9, 3, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 9, 3, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = groupCountX;
     arguments[1] = groupCountY;
     arguments[2] = groupCountZ;
@@ -515,8 +518,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawClusterIndirectHUAWEI(VkCommandB
                                                                       VkBuffer buffer,
                                                                       VkDeviceSize offset)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 10, 4, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 10, 4, FMK_STAGES_ALL, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(buffer));
     fmk_store_u64(&arguments[2], offset);
     commands->device->next.CmdDrawClusterIndirectHUAWEI(commandBuffer, buffer, offset);
@@ -527,8 +531,8 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawClusterIndirectHUAWEI(VkCommandB
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdUpdatePipelineIndirectBufferNV(
     VkCommandBuffer commandBuffer, VkPipelineBindPoint pipelineBindPoint, VkPipeline pipeline)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_list_action(&commands->list, 11, 0, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    fmk_vk_rare_action(commandBuffer, &commands, 11, 0, FMK_STAGES_ALL, FMK_CALLER());
     commands->device->next.CmdUpdatePipelineIndirectBufferNV(commandBuffer, pipelineBindPoint,
                                                              pipeline);
 }
@@ -539,8 +543,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyBuffer(VkCommandBuffer commandBu
                                                        uint32_t regionCount,
                                                        const VkBufferCopy *pRegions)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 12, 11, FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 12, 11, FMK_STAGE_COPY, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(srcBuffer));
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(dstBuffer));
     arguments[4] = regionCount;
@@ -555,8 +560,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyImage(
     VkCommandBuffer commandBuffer, VkImage srcImage, VkImageLayout srcImageLayout, VkImage dstImage,
     VkImageLayout dstImageLayout, uint32_t regionCount, const VkImageCopy *pRegions)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 13, 5, FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 13, 5, FMK_STAGE_COPY, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(srcImage));
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(dstImage));
     arguments[4] = regionCount;
@@ -569,8 +575,9 @@ fmk_vk_CmdBlitImage(VkCommandBuffer commandBuffer, VkImage srcImage, VkImageLayo
                     VkImage dstImage, VkImageLayout dstImageLayout, uint32_t regionCount,
                     const VkImageBlit *pRegions, VkFilter filter)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 14, 5, FMK_STAGE_BLIT);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 14, 5, FMK_STAGE_BLIT, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(srcImage));
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(dstImage));
     arguments[4] = regionCount;
@@ -584,8 +591,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyBufferToImage(VkCommandBuffer co
                                                               uint32_t regionCount,
                                                               const VkBufferImageCopy *pRegions)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 15, 5, FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 15, 5, FMK_STAGE_COPY, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(srcBuffer));
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(dstImage));
     arguments[4] = regionCount;
@@ -597,8 +605,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyImageToBuffer(
     VkCommandBuffer commandBuffer, VkImage srcImage, VkImageLayout srcImageLayout,
     VkBuffer dstBuffer, uint32_t regionCount, const VkBufferImageCopy *pRegions)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 16, 5, FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 16, 5, FMK_STAGE_COPY, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(srcImage));
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(dstBuffer));
     arguments[4] = regionCount;
@@ -612,8 +621,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMemoryIndirectNV(VkCommandBuffer
                                                                  uint32_t copyCount,
                                                                  uint32_t stride)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 17, 4, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 17, 4, FMK_STAGES_ALL, FMK_CALLER());
     fmk_store_u64(&arguments[0], copyBufferAddress);
     arguments[2] = copyCount;
     arguments[3] = stride;
@@ -626,8 +636,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMemoryIndirectNV(VkCommandBuffer
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMemoryIndirectKHR(
     VkCommandBuffer commandBuffer, const VkCopyMemoryIndirectInfoKHR *pCopyMemoryIndirectInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 18, 7, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 18, 7, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = pCopyMemoryIndirectInfo->copyCount;
     fmk_store_u64(&arguments[1], pCopyMemoryIndirectInfo->copyAddressRange.address);
     fmk_store_u64(&arguments[3], pCopyMemoryIndirectInfo->copyAddressRange.size);
@@ -642,8 +653,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMemoryToImageIndirectNV(
     uint32_t stride, VkImage dstImage, VkImageLayout dstImageLayout,
     const VkImageSubresourceLayers *pImageSubresources)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 19, 6, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 19, 6, FMK_STAGES_ALL, FMK_CALLER());
     fmk_store_u64(&arguments[0], copyBufferAddress);
     arguments[2] = copyCount;
     arguments[3] = stride;
@@ -659,8 +671,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMemoryToImageIndirectKHR(
     VkCommandBuffer commandBuffer,
     const VkCopyMemoryToImageIndirectInfoKHR *pCopyMemoryToImageIndirectInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 20, 9, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 20, 9, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = pCopyMemoryToImageIndirectInfo->copyCount;
     fmk_store_u64(&arguments[1], pCopyMemoryToImageIndirectInfo->copyAddressRange.address);
     fmk_store_u64(&arguments[3], pCopyMemoryToImageIndirectInfo->copyAddressRange.size);
@@ -675,8 +688,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdUpdateBuffer(VkCommandBuffer command
                                                          VkBuffer dstBuffer, VkDeviceSize dstOffset,
                                                          VkDeviceSize dataSize, const void *pData)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 21, 6, FMK_STAGE_CLEAR | FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    uint32_t *arguments = fmk_vk_rare_action(commandBuffer, &commands, 21, 6,
+                                             FMK_STAGE_CLEAR | FMK_STAGE_COPY, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(dstBuffer));
     fmk_store_u64(&arguments[2], dstOffset);
     fmk_store_u64(&arguments[4], dataSize);
@@ -687,8 +701,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdFillBuffer(VkCommandBuffer commandBu
                                                        VkBuffer dstBuffer, VkDeviceSize dstOffset,
                                                        VkDeviceSize size, uint32_t data)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 22, 7, FMK_STAGE_CLEAR | FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    uint32_t *arguments = fmk_vk_rare_action(commandBuffer, &commands, 22, 7,
+                                             FMK_STAGE_CLEAR | FMK_STAGE_COPY, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(dstBuffer));
     fmk_store_u64(&arguments[2], dstOffset);
     fmk_store_u64(&arguments[4], size);
@@ -700,8 +715,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdClearColorImage(
     VkCommandBuffer commandBuffer, VkImage image, VkImageLayout imageLayout,
     const VkClearColorValue *pColor, uint32_t rangeCount, const VkImageSubresourceRange *pRanges)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 23, 3, FMK_STAGE_CLEAR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 23, 3, FMK_STAGE_CLEAR, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(image));
     arguments[2] = rangeCount;
     commands->device->next.CmdClearColorImage(commandBuffer, image, imageLayout, pColor, rangeCount,
@@ -713,8 +729,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdClearDepthStencilImage(
     const VkClearDepthStencilValue *pDepthStencil, uint32_t rangeCount,
     const VkImageSubresourceRange *pRanges)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 24, 3, FMK_STAGE_CLEAR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 24, 3, FMK_STAGE_CLEAR, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(image));
     arguments[2] = rangeCount;
     commands->device->next.CmdClearDepthStencilImage(commandBuffer, image, imageLayout,
@@ -727,8 +744,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdClearAttachments(VkCommandBuffer com
                                                              uint32_t rectCount,
                                                              const VkClearRect *pRects)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 25, 2, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 25, 2, FMK_STAGE_COLOR, FMK_CALLER());
     arguments[0] = attachmentCount;
     arguments[1] = rectCount;
     commands->device->next.CmdClearAttachments(commandBuffer, attachmentCount, pAttachments,
@@ -739,8 +757,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdResolveImage(
     VkCommandBuffer commandBuffer, VkImage srcImage, VkImageLayout srcImageLayout, VkImage dstImage,
     VkImageLayout dstImageLayout, uint32_t regionCount, const VkImageResolve *pRegions)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 26, 5, FMK_STAGE_RESOLVE);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 26, 5, FMK_STAGE_RESOLVE, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(srcImage));
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(dstImage));
     arguments[4] = regionCount;
@@ -791,8 +810,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyQueryPoolResults(
     VkCommandBuffer commandBuffer, VkQueryPool queryPool, uint32_t firstQuery, uint32_t queryCount,
     VkBuffer dstBuffer, VkDeviceSize dstOffset, VkDeviceSize stride, VkQueryResultFlags flags)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 27, 8, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 27, 8, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = firstQuery;
     arguments[1] = queryCount;
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(dstBuffer));
@@ -832,8 +852,9 @@ static VKAPI_ATTR void VKAPI_CALL
 fmk_vk_CmdExecuteGeneratedCommandsNV(VkCommandBuffer commandBuffer, VkBool32 isPreprocessed,
                                      const VkGeneratedCommandsInfoNV *pGeneratedCommandsInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 28, 16, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 28, 16, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = pGeneratedCommandsInfo->streamCount;
     arguments[1] = pGeneratedCommandsInfo->sequencesCount;
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(pGeneratedCommandsInfo->preprocessBuffer));
@@ -852,8 +873,9 @@ fmk_vk_CmdExecuteGeneratedCommandsNV(VkCommandBuffer commandBuffer, VkBool32 isP
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdPreprocessGeneratedCommandsNV(
     VkCommandBuffer commandBuffer, const VkGeneratedCommandsInfoNV *pGeneratedCommandsInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 29, 16, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 29, 16, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = pGeneratedCommandsInfo->streamCount;
     arguments[1] = pGeneratedCommandsInfo->sequencesCount;
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(pGeneratedCommandsInfo->preprocessBuffer));
@@ -872,8 +894,9 @@ static VKAPI_ATTR void VKAPI_CALL
 fmk_vk_CmdExecuteGeneratedCommandsEXT(VkCommandBuffer commandBuffer, VkBool32 isPreprocessed,
                                       const VkGeneratedCommandsInfoEXT *pGeneratedCommandsInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 30, 12, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 30, 12, FMK_STAGES_ALL, FMK_CALLER());
     fmk_store_u64(&arguments[0], pGeneratedCommandsInfo->indirectAddress);
     fmk_store_u64(&arguments[2], pGeneratedCommandsInfo->indirectAddressSize);
     fmk_store_u64(&arguments[4], pGeneratedCommandsInfo->preprocessAddress);
@@ -891,8 +914,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdPreprocessGeneratedCommandsEXT(
     VkCommandBuffer commandBuffer, const VkGeneratedCommandsInfoEXT *pGeneratedCommandsInfo,
     VkCommandBuffer stateCommandBuffer)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 31, 12, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 31, 12, FMK_STAGES_ALL, FMK_CALLER());
     fmk_store_u64(&arguments[0], pGeneratedCommandsInfo->indirectAddress);
     fmk_store_u64(&arguments[2], pGeneratedCommandsInfo->indirectAddressSize);
     fmk_store_u64(&arguments[4], pGeneratedCommandsInfo->preprocessAddress);
@@ -923,8 +947,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDispatchBase(VkCommandBuffer command
                                                          uint32_t baseGroupZ, uint32_t groupCountX,
                                                          uint32_t groupCountY, uint32_t groupCountZ)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 32, 6, FMK_STAGE_COMPUTE);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 32, 6, FMK_STAGE_COMPUTE, FMK_CALLER());
     arguments[0] = baseGroupX;
     arguments[1] = baseGroupY;
     arguments[2] = baseGroupZ;
@@ -1086,8 +1111,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawIndirectByteCountEXT(
     VkBuffer counterBuffer, VkDeviceSize counterBufferOffset, uint32_t counterOffset,
     uint32_t vertexStride)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 35, 8, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 35, 8, FMK_STAGE_COLOR, FMK_CALLER());
     arguments[0] = instanceCount;
     arguments[1] = firstInstance;
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(counterBuffer));
@@ -1104,8 +1130,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawIndirectByteCountEXT(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawMeshTasksNV(VkCommandBuffer commandBuffer,
                                                             uint32_t taskCount, uint32_t firstTask)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 36, 2, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 36, 2, FMK_STAGE_COLOR, FMK_CALLER());
     arguments[0] = taskCount;
     arguments[1] = firstTask;
     commands->device->next.CmdDrawMeshTasksNV(commandBuffer, taskCount, firstTask);
@@ -1119,8 +1146,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawMeshTasksIndirectNV(VkCommandBuf
                                                                     uint32_t drawCount,
                                                                     uint32_t stride)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 37, 6, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 37, 6, FMK_STAGE_COLOR, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(buffer));
     fmk_store_u64(&arguments[2], offset);
     arguments[4] = drawCount;
@@ -1135,8 +1163,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawMeshTasksIndirectCountNV(
     VkCommandBuffer commandBuffer, VkBuffer buffer, VkDeviceSize offset, VkBuffer countBuffer,
     VkDeviceSize countBufferOffset, uint32_t maxDrawCount, uint32_t stride)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 38, 10, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 38, 10, FMK_STAGE_COLOR, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(buffer));
     fmk_store_u64(&arguments[2], offset);
     fmk_store_u64(&arguments[4], FMK_VK_HANDLE(countBuffer));
@@ -1171,8 +1200,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawMeshTasksIndirectEXT(VkCommandBu
                                                                      uint32_t drawCount,
                                                                      uint32_t stride)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 40, 6, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 40, 6, FMK_STAGE_COLOR, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(buffer));
     fmk_store_u64(&arguments[2], offset);
     arguments[4] = drawCount;
@@ -1187,8 +1217,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawMeshTasksIndirectCountEXT(
     VkCommandBuffer commandBuffer, VkBuffer buffer, VkDeviceSize offset, VkBuffer countBuffer,
     VkDeviceSize countBufferOffset, uint32_t maxDrawCount, uint32_t stride)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 41, 10, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 41, 10, FMK_STAGE_COLOR, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(buffer));
     fmk_store_u64(&arguments[2], offset);
     fmk_store_u64(&arguments[4], FMK_VK_HANDLE(countBuffer));
@@ -1216,8 +1247,8 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyAccelerationStructureNV(
     VkCommandBuffer commandBuffer, VkAccelerationStructureNV dst, VkAccelerationStructureNV src,
     VkCopyAccelerationStructureModeKHR mode)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_list_action(&commands->list, 42, 0, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    fmk_vk_rare_action(commandBuffer, &commands, 42, 0, FMK_STAGES_ALL, FMK_CALLER());
     commands->device->next.CmdCopyAccelerationStructureNV(commandBuffer, dst, src, mode);
 }
 #endif
@@ -1226,8 +1257,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyAccelerationStructureNV(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyAccelerationStructureKHR(
     VkCommandBuffer commandBuffer, const VkCopyAccelerationStructureInfoKHR *pInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 43, 4, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 43, 4, FMK_STAGES_ALL, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(pInfo->src));
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(pInfo->dst));
     commands->device->next.CmdCopyAccelerationStructureKHR(commandBuffer, pInfo);
@@ -1238,8 +1270,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyAccelerationStructureKHR(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyAccelerationStructureToMemoryKHR(
     VkCommandBuffer commandBuffer, const VkCopyAccelerationStructureToMemoryInfoKHR *pInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 44, 2, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 44, 2, FMK_STAGES_ALL, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(pInfo->src));
     commands->device->next.CmdCopyAccelerationStructureToMemoryKHR(commandBuffer, pInfo);
 }
@@ -1249,8 +1282,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyAccelerationStructureToMemoryKHR
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMemoryToAccelerationStructureKHR(
     VkCommandBuffer commandBuffer, const VkCopyMemoryToAccelerationStructureInfoKHR *pInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 45, 2, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 45, 2, FMK_STAGES_ALL, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(pInfo->dst));
     commands->device->next.CmdCopyMemoryToAccelerationStructureKHR(commandBuffer, pInfo);
 }
@@ -1262,8 +1296,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdWriteAccelerationStructuresPropertie
     const VkAccelerationStructureKHR *pAccelerationStructures, VkQueryType queryType,
     VkQueryPool queryPool, uint32_t firstQuery)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 46, 2, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 46, 2, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = accelerationStructureCount;
     arguments[1] = firstQuery;
     commands->device->next.CmdWriteAccelerationStructuresPropertiesKHR(
@@ -1278,8 +1313,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdWriteAccelerationStructuresPropertie
     const VkAccelerationStructureNV *pAccelerationStructures, VkQueryType queryType,
     VkQueryPool queryPool, uint32_t firstQuery)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 47, 2, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 47, 2, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = accelerationStructureCount;
     arguments[1] = firstQuery;
     commands->device->next.CmdWriteAccelerationStructuresPropertiesNV(
@@ -1295,8 +1331,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBuildAccelerationStructureNV(
     VkAccelerationStructureNV dst, VkAccelerationStructureNV src, VkBuffer scratch,
     VkDeviceSize scratchOffset)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 48, 10, FMK_STAGE_BUILD);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 48, 10, FMK_STAGE_BUILD, FMK_CALLER());
     arguments[0] = pInfo->instanceCount;
     arguments[1] = pInfo->geometryCount;
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(instanceData));
@@ -1317,8 +1354,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdTraceRaysKHR(
     const VkStridedDeviceAddressRegionKHR *pCallableShaderBindingTable, uint32_t width,
     uint32_t height, uint32_t depth)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 49, 11, FMK_STAGE_TRACE);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 49, 11, FMK_STAGE_TRACE, FMK_CALLER());
     fmk_store_u64(&arguments[0], pRaygenShaderBindingTable->deviceAddress);
     fmk_store_u64(&arguments[2], pMissShaderBindingTable->deviceAddress);
     fmk_store_u64(&arguments[4], pHitShaderBindingTable->deviceAddress);
@@ -1342,8 +1380,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdTraceRaysNV(
     VkDeviceSize callableShaderBindingOffset, VkDeviceSize callableShaderBindingStride,
     uint32_t width, uint32_t height, uint32_t depth)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 50, 23, FMK_STAGE_TRACE);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 50, 23, FMK_STAGE_TRACE, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(raygenShaderBindingTableBuffer));
     fmk_store_u64(&arguments[2], raygenShaderBindingOffset);
     fmk_store_u64(&arguments[4], FMK_VK_HANDLE(missShaderBindingTableBuffer));
@@ -1373,8 +1412,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdTraceRaysIndirectKHR(
     const VkStridedDeviceAddressRegionKHR *pCallableShaderBindingTable,
     VkDeviceAddress indirectDeviceAddress)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 51, 10, FMK_STAGE_TRACE);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 51, 10, FMK_STAGE_TRACE, FMK_CALLER());
     fmk_store_u64(&arguments[0], pRaygenShaderBindingTable->deviceAddress);
     fmk_store_u64(&arguments[2], pMissShaderBindingTable->deviceAddress);
     fmk_store_u64(&arguments[4], pHitShaderBindingTable->deviceAddress);
@@ -1390,8 +1430,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdTraceRaysIndirectKHR(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdTraceRaysIndirect2KHR(
     VkCommandBuffer commandBuffer, VkDeviceAddress indirectDeviceAddress)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 52, 2, FMK_STAGE_TRACE);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 52, 2, FMK_STAGE_TRACE, FMK_CALLER());
     fmk_store_u64(&arguments[0], indirectDeviceAddress);
     commands->device->next.CmdTraceRaysIndirect2KHR(commandBuffer, indirectDeviceAddress);
 }
@@ -1402,8 +1443,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBuildClusterAccelerationStructureInd
     VkCommandBuffer commandBuffer,
     const VkClusterAccelerationStructureCommandsInfoNV *pCommandInfos)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 53, 6, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 53, 6, FMK_STAGES_ALL, FMK_CALLER());
     fmk_store_u64(&arguments[0], pCommandInfos->dstImplicitData);
     fmk_store_u64(&arguments[2], pCommandInfos->scratchData);
     fmk_store_u64(&arguments[4], pCommandInfos->srcInfosCount);
@@ -1418,8 +1460,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBuildAccelerationStructuresKHR(
     const VkAccelerationStructureBuildGeometryInfoKHR *pInfos,
     const VkAccelerationStructureBuildRangeInfoKHR *const *ppBuildRangeInfos)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 54, 6, FMK_STAGE_BUILD);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 54, 6, FMK_STAGE_BUILD, FMK_CALLER());
     arguments[0] = infoCount;
     fmk_store_u64(&arguments[1], FMK_VK_HANDLE(pInfos->srcAccelerationStructure));
     fmk_store_u64(&arguments[3], FMK_VK_HANDLE(pInfos->dstAccelerationStructure));
@@ -1436,8 +1479,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBuildAccelerationStructuresIndirectK
     const VkDeviceAddress *pIndirectDeviceAddresses, const uint32_t *pIndirectStrides,
     const uint32_t *const *ppMaxPrimitiveCounts)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 55, 6, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 55, 6, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = infoCount;
     fmk_store_u64(&arguments[1], FMK_VK_HANDLE(pInfos->srcAccelerationStructure));
     fmk_store_u64(&arguments[3], FMK_VK_HANDLE(pInfos->dstAccelerationStructure));
@@ -1452,8 +1496,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBuildAccelerationStructuresIndirectK
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyBuffer2(VkCommandBuffer commandBuffer,
                                                         const VkCopyBufferInfo2 *pCopyBufferInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 56, 11, FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 56, 11, FMK_STAGE_COPY, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(pCopyBufferInfo->srcBuffer));
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(pCopyBufferInfo->dstBuffer));
     arguments[4] = pCopyBufferInfo->regionCount;
@@ -1468,8 +1513,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyBuffer2(VkCommandBuffer commandB
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyImage2(VkCommandBuffer commandBuffer,
                                                        const VkCopyImageInfo2 *pCopyImageInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 57, 5, FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 57, 5, FMK_STAGE_COPY, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(pCopyImageInfo->srcImage));
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(pCopyImageInfo->dstImage));
     arguments[4] = pCopyImageInfo->regionCount;
@@ -1481,8 +1527,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyImage2(VkCommandBuffer commandBu
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBlitImage2(VkCommandBuffer commandBuffer,
                                                        const VkBlitImageInfo2 *pBlitImageInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 58, 5, FMK_STAGE_BLIT);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 58, 5, FMK_STAGE_BLIT, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(pBlitImageInfo->srcImage));
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(pBlitImageInfo->dstImage));
     arguments[4] = pBlitImageInfo->regionCount;
@@ -1494,8 +1541,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBlitImage2(VkCommandBuffer commandBu
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyBufferToImage2(
     VkCommandBuffer commandBuffer, const VkCopyBufferToImageInfo2 *pCopyBufferToImageInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 59, 5, FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 59, 5, FMK_STAGE_COPY, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(pCopyBufferToImageInfo->srcBuffer));
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(pCopyBufferToImageInfo->dstImage));
     arguments[4] = pCopyBufferToImageInfo->regionCount;
@@ -1507,8 +1555,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyBufferToImage2(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyImageToBuffer2(
     VkCommandBuffer commandBuffer, const VkCopyImageToBufferInfo2 *pCopyImageToBufferInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 60, 5, FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 60, 5, FMK_STAGE_COPY, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(pCopyImageToBufferInfo->srcImage));
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(pCopyImageToBufferInfo->dstBuffer));
     arguments[4] = pCopyImageToBufferInfo->regionCount;
@@ -1520,8 +1569,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyImageToBuffer2(
 static VKAPI_ATTR void VKAPI_CALL
 fmk_vk_CmdResolveImage2(VkCommandBuffer commandBuffer, const VkResolveImageInfo2 *pResolveImageInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 61, 5, FMK_STAGE_RESOLVE);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 61, 5, FMK_STAGE_RESOLVE, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(pResolveImageInfo->srcImage));
     fmk_store_u64(&arguments[2], FMK_VK_HANDLE(pResolveImageInfo->dstImage));
     arguments[4] = pResolveImageInfo->regionCount;
@@ -1533,8 +1583,9 @@ fmk_vk_CmdResolveImage2(VkCommandBuffer commandBuffer, const VkResolveImageInfo2
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDecodeVideoKHR(VkCommandBuffer commandBuffer,
                                                            const VkVideoDecodeInfoKHR *pDecodeInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 62, 7, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 62, 7, FMK_STAGES_ALL, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(pDecodeInfo->srcBuffer));
     fmk_store_u64(&arguments[2], pDecodeInfo->srcBufferOffset);
     fmk_store_u64(&arguments[4], pDecodeInfo->srcBufferRange);
@@ -1547,8 +1598,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDecodeVideoKHR(VkCommandBuffer comma
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdEncodeVideoKHR(VkCommandBuffer commandBuffer,
                                                            const VkVideoEncodeInfoKHR *pEncodeInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 63, 8, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 63, 8, FMK_STAGES_ALL, FMK_CALLER());
     fmk_store_u64(&arguments[0], FMK_VK_HANDLE(pEncodeInfo->dstBuffer));
     fmk_store_u64(&arguments[2], pEncodeInfo->dstBufferOffset);
     fmk_store_u64(&arguments[4], pEncodeInfo->dstBufferRange);
@@ -1563,8 +1615,9 @@ static VKAPI_ATTR void VKAPI_CALL
 fmk_vk_CmdDecompressMemoryNV(VkCommandBuffer commandBuffer, uint32_t decompressRegionCount,
                              const VkDecompressMemoryRegionNV *pDecompressMemoryRegions)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 64, 1, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 64, 1, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = decompressRegionCount;
     commands->device->next.CmdDecompressMemoryNV(commandBuffer, decompressRegionCount,
                                                  pDecompressMemoryRegions);
@@ -1576,8 +1629,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDecompressMemoryIndirectCountNV(
     VkCommandBuffer commandBuffer, VkDeviceAddress indirectCommandsAddress,
     VkDeviceAddress indirectCommandsCountAddress, uint32_t stride)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 65, 5, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 65, 5, FMK_STAGES_ALL, FMK_CALLER());
     fmk_store_u64(&arguments[0], indirectCommandsAddress);
     fmk_store_u64(&arguments[2], indirectCommandsCountAddress);
     arguments[4] = stride;
@@ -1590,8 +1644,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDecompressMemoryIndirectCountNV(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBuildPartitionedAccelerationStructuresNV(
     VkCommandBuffer commandBuffer, const VkBuildPartitionedAccelerationStructureInfoNV *pBuildInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 66, 10, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 66, 10, FMK_STAGES_ALL, FMK_CALLER());
     fmk_store_u64(&arguments[0], pBuildInfo->srcAccelerationStructureData);
     fmk_store_u64(&arguments[2], pBuildInfo->dstAccelerationStructureData);
     fmk_store_u64(&arguments[4], pBuildInfo->scratchData);
@@ -1605,8 +1660,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBuildPartitionedAccelerationStructur
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDecompressMemoryEXT(
     VkCommandBuffer commandBuffer, const VkDecompressMemoryInfoEXT *pDecompressMemoryInfoEXT)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 67, 1, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 67, 1, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = pDecompressMemoryInfoEXT->regionCount;
     commands->device->next.CmdDecompressMemoryEXT(commandBuffer, pDecompressMemoryInfoEXT);
 }
@@ -1618,8 +1674,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDecompressMemoryIndirectCountEXT(
     VkDeviceAddress indirectCommandsAddress, VkDeviceAddress indirectCommandsCountAddress,
     uint32_t maxDecompressionCount, uint32_t stride)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 68, 6, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 68, 6, FMK_STAGES_ALL, FMK_CALLER());
     fmk_store_u64(&arguments[0], indirectCommandsAddress);
     fmk_store_u64(&arguments[2], indirectCommandsCountAddress);
     arguments[4] = maxDecompressionCount;
@@ -1634,8 +1691,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDecompressMemoryIndirectCountEXT(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCuLaunchKernelNVX(VkCommandBuffer commandBuffer,
                                                               const VkCuLaunchInfoNVX *pLaunchInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 69, 7, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 69, 7, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = pLaunchInfo->gridDimX;
     arguments[1] = pLaunchInfo->gridDimY;
     arguments[2] = pLaunchInfo->gridDimZ;
@@ -1673,8 +1731,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBuildMicromapsEXT(VkCommandBuffer co
                                                               uint32_t infoCount,
                                                               const VkMicromapBuildInfoEXT *pInfos)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 70, 1, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 70, 1, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = infoCount;
     commands->device->next.CmdBuildMicromapsEXT(commandBuffer, infoCount, pInfos);
 }
@@ -1684,8 +1743,8 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdBuildMicromapsEXT(VkCommandBuffer co
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMicromapEXT(VkCommandBuffer commandBuffer,
                                                             const VkCopyMicromapInfoEXT *pInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_list_action(&commands->list, 71, 0, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    fmk_vk_rare_action(commandBuffer, &commands, 71, 0, FMK_STAGES_ALL, FMK_CALLER());
     commands->device->next.CmdCopyMicromapEXT(commandBuffer, pInfo);
 }
 #endif
@@ -1694,8 +1753,8 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMicromapEXT(VkCommandBuffer comm
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMicromapToMemoryEXT(
     VkCommandBuffer commandBuffer, const VkCopyMicromapToMemoryInfoEXT *pInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_list_action(&commands->list, 72, 0, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    fmk_vk_rare_action(commandBuffer, &commands, 72, 0, FMK_STAGES_ALL, FMK_CALLER());
     commands->device->next.CmdCopyMicromapToMemoryEXT(commandBuffer, pInfo);
 }
 #endif
@@ -1704,8 +1763,8 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMicromapToMemoryEXT(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMemoryToMicromapEXT(
     VkCommandBuffer commandBuffer, const VkCopyMemoryToMicromapInfoEXT *pInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_list_action(&commands->list, 73, 0, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    fmk_vk_rare_action(commandBuffer, &commands, 73, 0, FMK_STAGES_ALL, FMK_CALLER());
     commands->device->next.CmdCopyMemoryToMicromapEXT(commandBuffer, pInfo);
 }
 #endif
@@ -1715,8 +1774,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdWriteMicromapsPropertiesEXT(
     VkCommandBuffer commandBuffer, uint32_t micromapCount, const VkMicromapEXT *pMicromaps,
     VkQueryType queryType, VkQueryPool queryPool, uint32_t firstQuery)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 74, 2, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 74, 2, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = micromapCount;
     arguments[1] = firstQuery;
     commands->device->next.CmdWriteMicromapsPropertiesEXT(commandBuffer, micromapCount, pMicromaps,
@@ -1729,8 +1789,9 @@ static VKAPI_ATTR void VKAPI_CALL
 fmk_vk_CmdOpticalFlowExecuteNV(VkCommandBuffer commandBuffer, VkOpticalFlowSessionNV session,
                                const VkOpticalFlowExecuteInfoNV *pExecuteInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 75, 1, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 75, 1, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = pExecuteInfo->regionCount;
     commands->device->next.CmdOpticalFlowExecuteNV(commandBuffer, session, pExecuteInfo);
 }
@@ -1799,8 +1860,9 @@ static VKAPI_ATTR void VKAPI_CALL
 fmk_vk_CmdConvertCooperativeVectorMatrixNV(VkCommandBuffer commandBuffer, uint32_t infoCount,
                                            const VkConvertCooperativeVectorMatrixInfoNV *pInfos)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 76, 1, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 76, 1, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = infoCount;
     commands->device->next.CmdConvertCooperativeVectorMatrixNV(commandBuffer, infoCount, pInfos);
 }
@@ -1810,8 +1872,8 @@ fmk_vk_CmdConvertCooperativeVectorMatrixNV(VkCommandBuffer commandBuffer, uint32
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDispatchTileQCOM(
     VkCommandBuffer commandBuffer, const VkDispatchTileInfoQCOM *pDispatchTileInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_list_action(&commands->list, 77, 0, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    fmk_vk_rare_action(commandBuffer, &commands, 77, 0, FMK_STAGES_ALL, FMK_CALLER());
     commands->device->next.CmdDispatchTileQCOM(commandBuffer, pDispatchTileInfo);
 }
 #endif
@@ -1820,8 +1882,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDispatchTileQCOM(
 static VKAPI_ATTR void VKAPI_CALL
 fmk_vk_CmdCopyTensorARM(VkCommandBuffer commandBuffer, const VkCopyTensorInfoARM *pCopyTensorInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 78, 1, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 78, 1, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = pCopyTensorInfo->regionCount;
     commands->device->next.CmdCopyTensorARM(commandBuffer, pCopyTensorInfo);
 }
@@ -1832,8 +1895,8 @@ static VKAPI_ATTR void VKAPI_CALL
 fmk_vk_CmdDispatchDataGraphARM(VkCommandBuffer commandBuffer, VkDataGraphPipelineSessionARM session,
                                const VkDataGraphPipelineDispatchInfoARM *pInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_list_action(&commands->list, 79, 0, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    fmk_vk_rare_action(commandBuffer, &commands, 79, 0, FMK_STAGES_ALL, FMK_CALLER());
     commands->device->next.CmdDispatchDataGraphARM(commandBuffer, session, pInfo);
 }
 #endif
@@ -1852,8 +1915,8 @@ fmk_vk_QueueSetPerfHintQCOM(VkQueue queue, const VkPerfHintInfoQCOM *pPerfHintIn
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMemoryKHR(
     VkCommandBuffer commandBuffer, const VkCopyDeviceMemoryInfoKHR *pCopyMemoryInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_list_action(&commands->list, 80, 0, FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    fmk_vk_rare_action(commandBuffer, &commands, 80, 0, FMK_STAGE_COPY, FMK_CALLER());
     commands->device->next.CmdCopyMemoryKHR(commandBuffer, pCopyMemoryInfo);
 }
 #endif
@@ -1862,8 +1925,8 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMemoryKHR(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMemoryToImageKHR(
     VkCommandBuffer commandBuffer, const VkCopyDeviceMemoryImageInfoKHR *pCopyMemoryInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_list_action(&commands->list, 81, 0, FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    fmk_vk_rare_action(commandBuffer, &commands, 81, 0, FMK_STAGE_COPY, FMK_CALLER());
     commands->device->next.CmdCopyMemoryToImageKHR(commandBuffer, pCopyMemoryInfo);
 }
 #endif
@@ -1872,8 +1935,8 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyMemoryToImageKHR(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyImageToMemoryKHR(
     VkCommandBuffer commandBuffer, const VkCopyDeviceMemoryImageInfoKHR *pCopyMemoryInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    fmk_list_action(&commands->list, 82, 0, FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    fmk_vk_rare_action(commandBuffer, &commands, 82, 0, FMK_STAGE_COPY, FMK_CALLER());
     commands->device->next.CmdCopyImageToMemoryKHR(commandBuffer, pCopyMemoryInfo);
 }
 #endif
@@ -1883,8 +1946,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdUpdateMemoryKHR(
     VkCommandBuffer commandBuffer, const VkDeviceAddressRangeKHR *pDstRange,
     VkAddressCommandFlagsKHR dstFlags, VkDeviceSize dataSize, const void *pData)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 83, 2, FMK_STAGE_CLEAR | FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    uint32_t *arguments = fmk_vk_rare_action(commandBuffer, &commands, 83, 2,
+                                             FMK_STAGE_CLEAR | FMK_STAGE_COPY, FMK_CALLER());
     fmk_store_u64(&arguments[0], dataSize);
     commands->device->next.CmdUpdateMemoryKHR(commandBuffer, pDstRange, dstFlags, dataSize, pData);
 }
@@ -1896,8 +1960,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdFillMemoryKHR(VkCommandBuffer comman
                                                           VkAddressCommandFlagsKHR dstFlags,
                                                           uint32_t data)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 84, 1, FMK_STAGE_CLEAR | FMK_STAGE_COPY);
+    fmk_vk_commands *commands;
+    uint32_t *arguments = fmk_vk_rare_action(commandBuffer, &commands, 84, 1,
+                                             FMK_STAGE_CLEAR | FMK_STAGE_COPY, FMK_CALLER());
     arguments[0] = data;
     commands->device->next.CmdFillMemoryKHR(commandBuffer, pDstRange, dstFlags, data);
 }
@@ -1909,8 +1974,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdCopyQueryPoolResultsToMemoryKHR(
     const VkStridedDeviceAddressRangeKHR *pDstRange, VkAddressCommandFlagsKHR dstFlags,
     VkQueryResultFlags queryResultFlags)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 85, 2, FMK_STAGES_ALL);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 85, 2, FMK_STAGES_ALL, FMK_CALLER());
     arguments[0] = firstQuery;
     arguments[1] = queryCount;
     commands->device->next.CmdCopyQueryPoolResultsToMemoryKHR(
@@ -1960,8 +2026,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawIndirectByteCount2EXT(
     const VkBindTransformFeedbackBuffer2InfoEXT *pCounterInfo, uint32_t counterOffset,
     uint32_t vertexStride)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 86, 8, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 86, 8, FMK_STAGE_COLOR, FMK_CALLER());
     arguments[0] = instanceCount;
     arguments[1] = firstInstance;
     fmk_store_u64(&arguments[2], pCounterInfo->addressRange.address);
@@ -1977,8 +2044,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawIndirectByteCount2EXT(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawIndirect2KHR(VkCommandBuffer commandBuffer,
                                                              const VkDrawIndirect2InfoKHR *pInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 87, 7, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 87, 7, FMK_STAGE_COLOR, FMK_CALLER());
     fmk_store_u64(&arguments[0], pInfo->addressRange.address);
     fmk_store_u64(&arguments[2], pInfo->addressRange.size);
     fmk_store_u64(&arguments[4], pInfo->addressRange.stride);
@@ -1991,8 +2059,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawIndirect2KHR(VkCommandBuffer com
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawIndexedIndirect2KHR(
     VkCommandBuffer commandBuffer, const VkDrawIndirect2InfoKHR *pInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 88, 7, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 88, 7, FMK_STAGE_COLOR, FMK_CALLER());
     fmk_store_u64(&arguments[0], pInfo->addressRange.address);
     fmk_store_u64(&arguments[2], pInfo->addressRange.size);
     fmk_store_u64(&arguments[4], pInfo->addressRange.stride);
@@ -2005,8 +2074,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawIndexedIndirect2KHR(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawIndirectCount2KHR(
     VkCommandBuffer commandBuffer, const VkDrawIndirectCount2InfoKHR *pInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 89, 11, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 89, 11, FMK_STAGE_COLOR, FMK_CALLER());
     fmk_store_u64(&arguments[0], pInfo->addressRange.address);
     fmk_store_u64(&arguments[2], pInfo->addressRange.size);
     fmk_store_u64(&arguments[4], pInfo->addressRange.stride);
@@ -2021,8 +2091,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawIndirectCount2KHR(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawIndexedIndirectCount2KHR(
     VkCommandBuffer commandBuffer, const VkDrawIndirectCount2InfoKHR *pInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 90, 11, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 90, 11, FMK_STAGE_COLOR, FMK_CALLER());
     fmk_store_u64(&arguments[0], pInfo->addressRange.address);
     fmk_store_u64(&arguments[2], pInfo->addressRange.size);
     fmk_store_u64(&arguments[4], pInfo->addressRange.stride);
@@ -2037,8 +2108,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawIndexedIndirectCount2KHR(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawMeshTasksIndirect2EXT(
     VkCommandBuffer commandBuffer, const VkDrawIndirect2InfoKHR *pInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 91, 7, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 91, 7, FMK_STAGE_COLOR, FMK_CALLER());
     fmk_store_u64(&arguments[0], pInfo->addressRange.address);
     fmk_store_u64(&arguments[2], pInfo->addressRange.size);
     fmk_store_u64(&arguments[4], pInfo->addressRange.stride);
@@ -2051,8 +2123,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawMeshTasksIndirect2EXT(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawMeshTasksIndirectCount2EXT(
     VkCommandBuffer commandBuffer, const VkDrawIndirectCount2InfoKHR *pInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 92, 11, FMK_STAGE_COLOR);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 92, 11, FMK_STAGE_COLOR, FMK_CALLER());
     fmk_store_u64(&arguments[0], pInfo->addressRange.address);
     fmk_store_u64(&arguments[2], pInfo->addressRange.size);
     fmk_store_u64(&arguments[4], pInfo->addressRange.stride);
@@ -2067,8 +2140,9 @@ static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDrawMeshTasksIndirectCount2EXT(
 static VKAPI_ATTR void VKAPI_CALL fmk_vk_CmdDispatchIndirect2KHR(
     VkCommandBuffer commandBuffer, const VkDispatchIndirect2InfoKHR *pInfo)
 {
-    fmk_vk_commands *commands = fmk_vk_commands_of(commandBuffer);
-    uint32_t *arguments = fmk_list_action(&commands->list, 93, 4, FMK_STAGE_COMPUTE);
+    fmk_vk_commands *commands;
+    uint32_t *arguments =
+        fmk_vk_rare_action(commandBuffer, &commands, 93, 4, FMK_STAGE_COMPUTE, FMK_CALLER());
     fmk_store_u64(&arguments[0], pInfo->addressRange.address);
     fmk_store_u64(&arguments[2], pInfo->addressRange.size);
     commands->device->next.CmdDispatchIndirect2KHR(commandBuffer, pInfo);

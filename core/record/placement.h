@@ -7,16 +7,24 @@
 
 void fmk_place_before_action(fmk_list *list, const void *caller);
 
-/* Call it before the action is forwarded. Returns room for the action's arguments. */
-FMK_INLINE uint32_t *fmk_list_action(fmk_list *list, uint32_t operation, uint32_t argument_words,
-                                     fmk_stages last_stages)
+/* fmk_list_action for a `caller` of its own. Null means that of the function that this is in. */
+FMK_INLINE uint32_t *fmk_list_action_for(fmk_list *list, uint32_t operation,
+                                         uint32_t argument_words, fmk_stages last_stages,
+                                         const void *caller)
 {
     if (++list->action_count >= list->placement.due) {
-        fmk_place_before_action(list, FMK_CALLER());
+        fmk_place_before_action(list, caller ? caller : FMK_CALLER());
     }
     list->placement.unproven |= last_stages;
     FMK_PREFETCH((uintptr_t)list->cursor + FMK_PREFETCH_BYTES);
     return fmk_list_append(list, FMK_RECORD_ACTION, argument_words, operation);
+}
+
+/* Call it before the action is forwarded. Returns room for the action's arguments. */
+FMK_INLINE uint32_t *fmk_list_action(fmk_list *list, uint32_t operation, uint32_t argument_words,
+                                     fmk_stages last_stages)
+{
+    return fmk_list_action_for(list, operation, argument_words, last_stages, NULL);
 }
 
 /* On which sides of an application's barrier to add the marker's stage. On the destination side it
