@@ -10,7 +10,8 @@ enum {
     MAX_DEVICES = 2,
     MAX_LANES = 4,
     MAX_FRAMES = 5,
-    FRAMES_IN_FLIGHT = 2
+    FRAMES_IN_FLIGHT = 2,
+    CROWD_BATCHES = 8
 };
 
 typedef enum completion {
@@ -79,6 +80,18 @@ static void set_up(program *self, script *app, sim_random *random)
             slot->lanes[i].event = script_event(device);
         }
     }
+}
+
+static void submit_crowd(script_device *device)
+{
+    script_pool *pool = script_new_pool(&device->queues[0], 0);
+    script_batch batches[CROWD_BATCHES] = {0};
+    for (uint32_t i = 0; i < CROWD_BATCHES * SCRIPT_MAX_LISTS; i++) {
+        script_list *list = script_new_list(pool, false);
+        script_begin(list, 0, NULL);
+        batches[i / SCRIPT_MAX_LISTS].lists[i % SCRIPT_MAX_LISTS] = list;
+    }
+    SCRIPT_MUST(script_submit(pool->queue, batches, CROWD_BATCHES, VK_NULL_HANDLE));
 }
 
 static VkResult check_lane(const program *self, const frame *slot, uint32_t lane)
@@ -285,7 +298,8 @@ static void finish(program *self, uint32_t frame_count)
     }
 }
 
-script_device *sim_generate(script *app, sim_gpu *gpu, uint64_t seed, sim_failure_kind failure)
+static script_device *generate(script *app, sim_gpu *gpu, uint64_t seed, sim_failure_kind failure,
+                               bool after_crowd)
 {
     sim_random random = {.seed = seed};
     const uint32_t device_count = sim_one_in(&random, 8) ? MAX_DEVICES : 1;
@@ -294,6 +308,9 @@ script_device *sim_generate(script *app, sim_gpu *gpu, uint64_t seed, sim_failur
     program programs[MAX_DEVICES] = {0};
     for (uint32_t i = 0; i < device_count; i++) {
         set_up(&programs[i], app, &random);
+        if (after_crowd) {
+            submit_crowd(programs[i].device);
+        }
     }
     program *failing = &programs[sim_below(&random, device_count)];
     for (uint32_t number = 0; number < frame_count; number++) {
@@ -312,4 +329,15 @@ script_device *sim_generate(script *app, sim_gpu *gpu, uint64_t seed, sim_failur
     }
     finish(failing, frame_count);
     return failing->device;
+}
+
+script_device *sim_generate(script *app, sim_gpu *gpu, uint64_t seed, sim_failure_kind failure)
+{
+    return generate(app, gpu, seed, failure, false);
+}
+
+script_device *sim_generate_after_crowd(script *app, sim_gpu *gpu, uint64_t seed,
+                                        sim_failure_kind failure)
+{
+    return generate(app, gpu, seed, failure, true);
 }

@@ -9,5 +9,8 @@
  * A device's frames stop at its first error, and go on while its waits claim success.
  * Returns the device of the failure, by which time some call on it has reported the loss. */
 script_device *sim_generate(script *app, sim_gpu *gpu, uint64_t seed, sim_failure_kind failure);
+/* The same program, after one submission of 128 empty lists to each device. */
+script_device *sim_generate_after_crowd(script *app, sim_gpu *gpu, uint64_t seed,
+                                        sim_failure_kind failure);
 
 #endif

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/record/list.h"
 #include "tests/sim/generate.h"
 #include "tests/vk/harness.h"
 
@@ -34,6 +35,12 @@ typedef struct tallies {
     tally stalls[SIM_PERSONALITY_COUNT];
 } tallies;
 
+typedef enum setting {
+    PLAIN,
+    FOCUSED, /* on the dump of the same seed's light run */
+    CROWDED, /* heavy traffic spares markers, so the bounds on the suspects do not hold */
+} setting;
+
 typedef struct trial {
     harness *run;
     uint64_t seed;
@@ -47,7 +54,7 @@ typedef struct trial {
     const script_step *first_unproven; /* on the culprit's queue, or the start of its render pass */
     bool is_stall;
     bool needs_wide_bounds;
-    bool is_focused; /* on the dump of the same seed's light run */
+    setting setting;
 } trial;
 
 /* One queue of a trial, while its commands are checked in order. */
@@ -60,14 +67,12 @@ typedef struct lane_check {
 
 static void fail_trial(const trial *self, const char *what, const script_step *step)
 {
+    static const char *const settings[] = {"", ", focused", ", crowded"};
     script_print(self->device, stderr);
     fputs(fmk_report_text(self->run->report, FMK_REPORT_ALL), stderr);
-    fail_msg("seed %" PRIu64 ", %s, %s, failure %d: action %u#%u %s", self->seed,
-             sim_personality_name(self->config.personality),
-             self->is_focused  ? "focused"
-             : self->precision ? "exact"
-                               : "light",
-             self->kind, step->id, step->execution, what);
+    fail_msg("seed %" PRIu64 ", %s, %s%s, failure %d: action %u#%u %s", self->seed,
+             sim_personality_name(self->config.personality), self->precision ? "exact" : "light",
+             settings[self->setting], self->kind, step->id, step->execution, what);
 }
 
 /* Each quirk comes up in a share of the seeds, independently of the others. */
@@ -177,7 +182,7 @@ static void check_command(trial *self, lane_check *lane, const script_step *step
     if (command->state == FMK_STATE_QUEUED && step->state != SIM_NOT_STARTED) {
         fail_trial(self, "is called queued", step);
     }
-    if (command->state == FMK_STATE_SUSPECT && is_intact(self)) {
+    if (command->state == FMK_STATE_SUSPECT && is_intact(self) && self->setting != CROWDED) {
         check_bounds(self, lane, step);
     }
     if (command->state == FMK_STATE_SUSPECT && !lane->first_suspect) {
@@ -296,7 +301,16 @@ static void check_as_stall(trial self, const script_step *truth, tally *counts)
     fmk_verdict_free(&verdict);
 }
 
-static void run_trial(harness *run, uint64_t seed, fmk_precision precision, bool is_focused,
+static fmk_traffic traffic_of(const script_device *device)
+{
+    const script_pool *pool = device->pools;
+    while (!pool->lists) {
+        pool = pool->next;
+    }
+    return atomic_load(&fmk_vk_list(pool->lists->handle)->device->traffic);
+}
+
+static void run_trial(harness *run, uint64_t seed, fmk_precision precision, setting how,
                       tallies *counts)
 {
     static const sim_failure_kind kinds[] = {SIM_HANG, SIM_FAULT, SIM_LATE_FAULT};
@@ -305,13 +319,15 @@ static void run_trial(harness *run, uint64_t seed, fmk_precision precision, bool
         .seed = seed,
         .config = configure(seed),
         .precision = precision,
-        .is_focused = is_focused,
+        .setting = how,
         .kind = kinds[seed % FMK_COUNT(kinds)],
     };
     harness_add_gpu(run, self.config);
     run->dump_count = 0;
     run->log.size = 0;
-    script_device *device = sim_generate(run->app, run->gpu, seed, self.kind);
+    script_device *device = (how == CROWDED ? sim_generate_after_crowd
+                                            : sim_generate)(run->app, run->gpu, seed, self.kind);
+    assert_int_equal(traffic_of(device) == FMK_TRAFFIC_CROWDED, how == CROWDED);
     const script_step *truth = script_judge(device, run->gpu);
     assert_non_null(truth);
     assert_int_equal(run->dump_count, 1);
@@ -328,7 +344,7 @@ static void run_trial(harness *run, uint64_t seed, fmk_precision precision, bool
 
 static int order_counts(const void *a, const void *b)
 {
-    return (int)*(const uint32_t *)a - (int)*(const uint32_t *)b;
+    return FMK_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 static void print_tally(const tally *counts, sim_personality personality, const char *mode,
@@ -373,30 +389,37 @@ static void settle_mode(tallies *counts, const char *mode, uint32_t max_only_pos
 }
 
 /* Even seeds run at light precision, and odd ones at exact. */
-static void check_precision(const char *folder, fmk_precision precision)
+static void check_precision(const char *folder, fmk_precision precision, setting how,
+                            const char *mode)
 {
+    const uint64_t seed_count = how == CROWDED ? failure_count / 4 : failure_count;
     tallies counts = {0};
     harness run;
     harness_init(&run, folder, (fmk_config){.precision = precision});
-    for (uint64_t seed = first_seed; seed < first_seed + failure_count; seed++) {
+    for (uint64_t seed = first_seed; seed < first_seed + seed_count; seed++) {
         if (seed % 2 == precision) {
-            run_trial(&run, seed, precision, false, &counts);
+            run_trial(&run, seed, precision, how, &counts);
             assert_int_equal(remove(run.dump_path.text), 0);
         }
     }
     harness_close(&run);
-    settle_mode(&counts, precision ? "exact" : "light",
-                precision ? MAX_ONLY_POSSIBLE_AT_EXACT : MAX_ONLY_POSSIBLE_AT_LIGHT);
+    settle_mode(&counts, mode, precision ? MAX_ONLY_POSSIBLE_AT_EXACT : MAX_ONLY_POSSIBLE_AT_LIGHT);
 }
 
 static void light_verdicts_are_true(void **folder)
 {
-    check_precision(*folder, FMK_PRECISION_LIGHT);
+    check_precision(*folder, FMK_PRECISION_LIGHT, PLAIN, "light");
 }
 
 static void exact_verdicts_are_true(void **folder)
 {
-    check_precision(*folder, FMK_PRECISION_EXACT);
+    check_precision(*folder, FMK_PRECISION_EXACT, PLAIN, "exact");
+}
+
+static void crowded_verdicts_are_true(void **folder)
+{
+    check_precision(*folder, FMK_PRECISION_LIGHT, CROWDED, "crowded light");
+    check_precision(*folder, FMK_PRECISION_EXACT, CROWDED, "crowded exact");
 }
 
 /* Each program fails twice. A recorder takes only so many focuses, so each gets its own. */
@@ -407,10 +430,10 @@ static void focused_verdicts_are_true(void **folder)
     for (uint64_t seed = first_seed; seed < first_seed + failure_count / 4; seed++) {
         harness run;
         harness_init(&run, *folder, (fmk_config){0});
-        run_trial(&run, seed, FMK_PRECISION_LIGHT, false, &before);
+        run_trial(&run, seed, FMK_PRECISION_LIGHT, PLAIN, &before);
         assert_int_equal(fmk_focus(run.dump_path.text, NULL, NULL), FMK_OK);
         assert_int_equal(remove(run.dump_path.text), 0);
-        run_trial(&run, seed, FMK_PRECISION_LIGHT, true, &focused);
+        run_trial(&run, seed, FMK_PRECISION_LIGHT, FOCUSED, &focused);
         assert_int_equal(remove(run.dump_path.text), 0);
         harness_close(&run);
     }
@@ -427,6 +450,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(light_verdicts_are_true),
         TEST_IN_FOLDER(exact_verdicts_are_true),
+        TEST_IN_FOLDER(crowded_verdicts_are_true),
         TEST_IN_FOLDER(focused_verdicts_are_true),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
