@@ -32,9 +32,9 @@ int fmk_compare_frames(const void *a, const void *b)
     const fmk_stack_frame *left = a;
     const fmk_stack_frame *right = b;
     if (left->module != right->module) {
-        return left->module < right->module ? -1 : 1;
+        return FMK_COMPARE(left->module, right->module);
     }
-    return (left->offset > right->offset) - (left->offset < right->offset);
+    return FMK_COMPARE(left->offset, right->offset);
 }
 
 static const fmk_code_line *line_of(const fmk_verdict *verdict, fmk_stack_frame frame)

@@ -110,15 +110,15 @@ static int order_candidates(const void *a, const void *b)
     const candidate *left = a;
     const candidate *right = b;
     if (left->standing != right->standing) {
-        return left->standing < right->standing ? -1 : 1;
+        return FMK_COMPARE(left->standing, right->standing);
     }
     if (left->range->freed_ns != right->range->freed_ns) {
-        return left->range->freed_ns - 1 > right->range->freed_ns - 1 ? -1 : 1;
+        return FMK_COMPARE(right->range->freed_ns - 1, left->range->freed_ns - 1);
     }
     if (left->range->size_bytes != right->range->size_bytes) {
-        return left->range->size_bytes < right->range->size_bytes ? -1 : 1;
+        return FMK_COMPARE(left->range->size_bytes, right->range->size_bytes);
     }
-    return left->range < right->range ? -1 : 1;
+    return FMK_COMPARE(left->range, right->range);
 }
 
 /* A resource says more than the memory that it is in, even where that reaches further. */

@@ -64,12 +64,12 @@ static int order_nodes(const void *a, const void *b)
     const fmk_dred_node *left = a;
     const fmk_dred_node *right = b;
     if (left->queue != right->queue) {
-        return left->queue < right->queue ? -1 : 1;
+        return FMK_COMPARE(left->queue, right->queue);
     }
     if (left->list != right->list) {
-        return left->list < right->list ? -1 : 1;
+        return FMK_COMPARE(left->list, right->list);
     }
-    return (int)progress_of(left) - (int)progress_of(right);
+    return FMK_COMPARE(progress_of(left), progress_of(right));
 }
 
 static void read_nodes(merger *self)

@@ -91,15 +91,15 @@ static int order_suspects(const void *a, const void *b)
     const ranked *left = a;
     const ranked *right = b;
     if (left->still_ms != right->still_ms) {
-        return left->still_ms > right->still_ms ? -1 : 1;
+        return FMK_COMPARE(right->still_ms, left->still_ms);
     }
     if (left->standing != right->standing) {
-        return left->standing < right->standing ? -1 : 1;
+        return FMK_COMPARE(left->standing, right->standing);
     }
     if (left->place != right->place) {
-        return left->place < right->place ? -1 : 1;
+        return FMK_COMPARE(left->place, right->place);
     }
-    return left->suspect.command < right->suspect.command ? -1 : 1;
+    return FMK_COMPARE(left->suspect.command, right->suspect.command);
 }
 
 void fmk_rank_suspects(fmk_timeline *timeline)
@@ -140,7 +140,7 @@ static int order_touches(const void *a, const void *b)
 {
     const uint32_t left = ((const fmk_touch *)a)->command;
     const uint32_t right = ((const fmk_touch *)b)->command;
-    return (left > right) - (left < right);
+    return FMK_COMPARE(left, right);
 }
 
 void fmk_promote_suspects(fmk_verdict *verdict, const fmk_diagnosis *diagnosis,

@@ -51,19 +51,14 @@ typedef struct player {
 
 /* ---- The resources within reach ---- */
 
-static int order(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int order_by_address(const void *a, const void *b)
 {
-    return order(((const nearby *)a)->range->base, ((const nearby *)b)->range->base);
+    return FMK_COMPARE(((const nearby *)a)->range->base, ((const nearby *)b)->range->base);
 }
 
 static int order_by_handle(const void *a, const void *b)
 {
-    return order(((const nearby *)a)->range->handle, ((const nearby *)b)->range->handle);
+    return FMK_COMPARE(((const nearby *)a)->range->handle, ((const nearby *)b)->range->handle);
 }
 
 static bool is_within_reach(fmk_window window, const fmk_range *range)

@@ -71,7 +71,7 @@ static int order_by_serial(const void *a, const void *b)
 {
     const uint64_t left = (*(sync_point *const *)a)->entry->serial;
     const uint64_t right = (*(sync_point *const *)b)->entry->serial;
-    return (left > right) - (left < right);
+    return FMK_COMPARE(left, right);
 }
 
 static void note_point(solver *self, sync_point *point)
