@@ -5,10 +5,15 @@
 #include <unistd.h>
 
 static fmk_os_mutex log_lock;
+/* A failed test leaves its recorder running, with callbacks into a stack frame that is gone. */
+static _Atomic bool is_clearing_up;
 
 static void keep_message(void *user, fmk_log_level level, const char *message)
 {
     harness *self = user;
+    if (is_clearing_up) {
+        return;
+    }
     fmk_os_lock(&log_lock);
     fmk_buffer_printf(&self->log, "%d %s\n", level, message);
     fmk_os_unlock(&log_lock);
@@ -17,6 +22,9 @@ static void keep_message(void *user, fmk_log_level level, const char *message)
 static void keep_dump(void *user, const char *path, const char *summary)
 {
     harness *self = user;
+    if (is_clearing_up) {
+        return;
+    }
     snprintf(self->dump_path.text, sizeof self->dump_path.text, "%s", path);
     snprintf(self->summary, sizeof self->summary, "%s", summary);
     self->dump_count++;
@@ -46,7 +54,9 @@ void harness_init(harness *self, const char *folder, fmk_config config)
         config.watchdog = FMK_WATCHDOG_POLL;
         config.stall_ms = HARNESS_STALL_MS;
     }
-    fmk_shutdown(); /* after a failed test */
+    is_clearing_up = true;
+    fmk_shutdown();
+    is_clearing_up = false;
     assert_int_equal(fmk_init(&config), FMK_OK);
 }
 
