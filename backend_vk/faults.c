@@ -178,14 +178,15 @@ void fmk_vk_query_fault(fmk_device *core, fmk_dump_writer *findings)
 {
     fmk_vk_device *device = core->user;
     fmk_vk_answer answer = {.findings = findings};
+    /* This comes first, since a loader may have freed the instance when a stuck query returns. */
+    if (has_budget(device)) {
+        query_budget(device, findings);
+    }
     VkResult result = VK_NOT_READY;
     if (device->enabled.fault_reports) {
         result = fmk_vk_query_fault_reports(device, &answer);
     } else if (device->enabled.fault_info) {
         result = query_fault_info(device, &answer);
-    }
-    if (has_budget(device)) {
-        query_budget(device, findings);
     }
 
     if (result == VK_SUCCESS && !answer.has_address) {

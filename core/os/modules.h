@@ -20,6 +20,8 @@ bool fmk_os_module_at(uintptr_t address, fmk_os_module *module);
 fmk_path fmk_os_module_path(const fmk_os_module *module);
 /* Whether the module itself exports this name. */
 bool fmk_os_module_exports(const fmk_os_module *module, const char *name);
+/* Keeps the module that holds our code loaded for good. */
+void fmk_os_stay_loaded(void);
 
 /* Fills in this thread's return addresses, innermost first, and returns how many there are. */
 uint32_t fmk_os_capture_stack(uintptr_t *addresses, uint32_t capacity);

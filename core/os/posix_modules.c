@@ -111,6 +111,15 @@ bool fmk_os_module_exports(const fmk_os_module *module, const char *name)
     return address - (uintptr_t)module->base < module->size_bytes;
 }
 
+void fmk_os_stay_loaded(void)
+{
+    fmk_os_module ours;
+    if (fmk_os_module_at((uintptr_t)module_of, &ours) && !ours.is_program &&
+        !dlopen(fmk_os_module_path(&ours).text, RTLD_LAZY | RTLD_NOLOAD)) {
+        dlerror(); /* the application must not find our failure there */
+    }
+}
+
 /* ---- Stacks ---- */
 
 typedef struct stack_walk {

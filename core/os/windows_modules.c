@@ -36,6 +36,14 @@ fmk_path fmk_os_module_path(const fmk_os_module *module)
     return path;
 }
 
+void fmk_os_stay_loaded(void)
+{
+    static const wchar_t ours = 0;
+    HMODULE handle;
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                       &ours, &handle);
+}
+
 void fmk_os_each_module(fmk_os_module_fn *visit, void *user)
 {
     DWORD capacity_bytes = 0;

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#include "core/os/modules.h"
+
 /* How long the application's thread waits for a driver that is asked about the fault. */
 enum {
     QUERY_TIMEOUT_MS = 3000
@@ -54,6 +56,8 @@ static void run_query(void *user)
 
 void fmk_device_finish_later(fmk_device *device, void (*finish)(void *user))
 {
+    /* The query returns into our code, and a loader unloads a layer with its instance. */
+    fmk_os_stay_loaded();
     fmk_runtime *runtime = fmk_runtime_of(device);
     fmk_os_lock(&runtime->lock);
     fmk_fault_query *query = runtime->slots[device->index].stuck_query;

@@ -62,7 +62,7 @@ static PFN_vkVoidFunction get_proc_addr(VkInstance instance, const char *name)
                                                : layer.pfnGetInstanceProcAddr(instance, name);
 }
 
-static void use_layer(const char *folder, sim_failure_kind failure, bool cleans_up)
+static void *load_layer(void)
 {
     void *library = dlopen(layer_path, RTLD_NOW);
     assert_non_null(library);
@@ -71,7 +71,12 @@ static void use_layer(const char *folder, sim_failure_kind failure, bool cleans_
     layer = (VkNegotiateLayerInterface){LAYER_NEGOTIATE_INTERFACE_STRUCT,
                                         .loaderLayerInterfaceVersion = 2};
     assert_int_equal(negotiate(&layer), VK_SUCCESS);
+    return library;
+}
 
+static void use_layer(const char *folder, sim_failure_kind failure, bool cleans_up)
+{
+    void *library = load_layer();
     sim_gpu *gpu = sim_create(&(sim_config){.binding_report = true, .device_fault = true});
     script *app = script_create(get_proc_addr, NULL);
     script_device *device = script_add_device(app, NULL);
@@ -164,6 +169,36 @@ static void unloading_under_a_leaked_device_ends_the_watchdog(void **folder)
     assert_int_equal(test_wait(child), 0);
 }
 
+static void block(void *release)
+{
+    fmk_os_event_wait(release, FMK_OS_FOREVER);
+    fmk_os_event_raise(release); /* for the next query */
+}
+
+static void a_stuck_query_can_return_after_the_layer_is_unloaded(void **folder)
+{
+    keep_files_in(*folder);
+    const pid_t child = test_fork();
+    if (child == 0) {
+        void *library = load_layer();
+        fmk_os_event *release = fmk_os_event_create();
+        sim_gpu *gpu = sim_create(&(sim_config){.device_fault = true});
+        sim_set_fault(gpu, &(sim_fault){.on_query = block, .context = release});
+        script *app = script_create(get_proc_addr, NULL);
+        script_device *device = script_add_device(app, NULL);
+        sim_lose_device(device->handle);
+        script_wait_idle(device);
+        script_destroy(app);
+        dlclose(library);
+
+        const int32_t threads = test_count_entries("/proc/self/task");
+        fmk_os_event_raise(release);
+        await_thread_count(threads - 1);
+        _exit(0);
+    }
+    assert_int_equal(test_wait(child), 0);
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3) {
@@ -176,6 +211,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(many_loads_leave_nothing_behind),
         TEST_IN_FOLDER(unloading_under_a_leaked_device_ends_the_watchdog),
+        TEST_IN_FOLDER(a_stuck_query_can_return_after_the_layer_is_unloaded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
