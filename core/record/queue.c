@@ -220,6 +220,28 @@ const fmk_entry *fmk_queue_oldest_provable(const fmk_queue *queue)
     return NULL;
 }
 
+/* Whether the queue has a signal that meets the wait, and nothing pending that holds it back. */
+static bool has_signalled(const fmk_queue *queue, const fmk_entry *wait, uint64_t created_ns)
+{
+    for (fmk_ref ref = fmk_link_get(&queue->boxed->oldest); ref;
+         ref = fmk_queue_next_entry(queue, ref)) {
+        const fmk_entry *entry = &fmk_queue_entry(queue, ref)->entry;
+        if (entry->flags & (FMK_ENTRY_REJECTED | FMK_ENTRY_NOTICED)) {
+            continue;
+        }
+        if (entry->kind != FMK_ENTRY_SIGNAL) {
+            if (!(entry->flags & FMK_ENTRY_RETIRED)) {
+                return false;
+            }
+        } else if (entry->semaphore == wait->semaphore && entry->value >= wait->value &&
+                   entry->time_ns >= created_ns) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The journals count too, since at a loss or at exit the driver cannot be asked for the value. */
 static bool is_short_of(fmk_device *device, const fmk_entry *wait)
 {
     fmk_objects *objects = fmk_device_objects(device);
@@ -229,9 +251,13 @@ static bool is_short_of(fmk_device *device, const fmk_entry *wait)
         return false;
     }
     /* The handle may be a later semaphore's by now. */
-    const bool is_short = (state->flags & FMK_OBJECT_TIMELINE) && state->value < wait->value &&
-                          state->created_ns <= wait->time_ns;
+    const uint64_t created_ns = state->created_ns;
+    bool is_short = (state->flags & FMK_OBJECT_TIMELINE) && state->value < wait->value &&
+                    created_ns <= wait->time_ns;
     fmk_object_close(objects);
+    for (const fmk_queue *queue = device->queues; queue && is_short; queue = queue->next) {
+        is_short = !has_signalled(queue, wait, created_ns);
+    }
     return is_short;
 }
 

@@ -222,7 +222,8 @@ static bool is_unsatisfied_wait(const fmk_step *step)
     return fmk_step_is_wait(step) && step->evidence == FMK_EVIDENCE_MISSING;
 }
 
-void fmk_weigh_image_wait(fmk_timeline *timeline, uint32_t index, fmk_step *wait)
+void fmk_weigh_image_wait(fmk_timeline *timeline, uint32_t index, fmk_step *wait,
+                          const fmk_step *rival)
 {
     const fmk_verdict *verdict = timeline->verdict;
     fmk_lane *lane = &verdict->lanes.items[index];
@@ -232,18 +233,20 @@ void fmk_weigh_image_wait(fmk_timeline *timeline, uint32_t index, fmk_step *wait
         return;
     }
     fmk_stages held = 0;
-    bool has_work = false;
+    bool has_rival = false;
     for (const fmk_step *step = track->steps; step < track->steps + track->step_count; step++) {
         if (step == wait) {
             held = fmk_wait_stages(lane, wait);
+        } else if (step == rival) {
+            has_rival = true;
         } else if (step->kind == FMK_STEP_BARRIER) {
             held |= fmk_barrier_holds(step, held);
         } else if (step->kind == FMK_STEP_COMMAND) {
-            has_work |= verdict->commands.items[step->index].state != FMK_STATE_FINISHED;
+            has_rival |= verdict->commands.items[step->index].state != FMK_STATE_FINISHED;
         } else if (step->kind == FMK_STEP_MARKER && step->evidence == FMK_EVIDENCE_MISSING) {
             const bool is_held =
                 (held & FMK_STAGE_MARKER) || (held && marker_type(step) == FMK_RECORD_MARKER_DONE);
-            if (is_held && !has_work && !timeline->distrusted[device_of(lane)]) {
+            if (is_held && !has_rival && !timeline->distrusted[device_of(lane)]) {
                 wait->evidence = FMK_EVIDENCE_MISSING;
             } else if (is_held) {
                 /* A wait does not lose a device, and a hang does. */

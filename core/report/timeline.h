@@ -84,8 +84,10 @@ static inline bool fmk_step_is_wait(const fmk_step *step)
 /* The stages that a barrier holds behind earlier work at any of `incomplete`. */
 fmk_stages fmk_barrier_holds(const fmk_step *barrier, fmk_stages incomplete);
 /* Marks a wait for a swapchain image as missing if only it explains a stall, or else lane `index`
- * as `may_await_image` if it can. */
-void fmk_weigh_image_wait(fmk_timeline *timeline, uint32_t index, fmk_step *wait);
+ * as `may_await_image` if it can. `rival` is the lane's first other wait that may be unmet, or
+ * null. */
+void fmk_weigh_image_wait(fmk_timeline *timeline, uint32_t index, fmk_step *wait,
+                          const fmk_step *rival);
 /* True for work in the submit that reported the loss, unless a marker shows that it ran. */
 bool fmk_may_not_have_run(const fmk_verdict *verdict, const fmk_command *command);
 /* The stages that a semaphore or event wait holds. */

@@ -126,18 +126,6 @@ static bool awaits_image(const solver *self, const sync_point *point)
            !state_of(self, point)->last_signal;
 }
 
-/* No journal holds a swapchain's signal, so only the markers of a stall can tell of it. */
-static void weigh_image_waits(const solver *self, uint32_t lane)
-{
-    for (uint32_t i = self->stops[lane]; i < self->ends[lane]; i++) {
-        const sync_point *point = &self->points.items[i];
-        if (awaits_image(self, point) && point->step->evidence != FMK_EVIDENCE_LANDED) {
-            fmk_weigh_image_wait(self->timeline, lane, point->step);
-            return;
-        }
-    }
-}
-
 static bool may_be_satisfied(const solver *self, const sync_point *wait)
 {
     const fmk_lane *lane = &self->verdict->lanes.items[wait->lane];
@@ -190,6 +178,36 @@ static uint32_t find_signal(const solver *self, const sync_point *wait)
         }
     }
     return found ? (uint32_t)(found - self->points.items) : FMK_NONE;
+}
+
+/* The first wait, other than for an image, that has no signal which is free to come. */
+static const fmk_step *find_doubtful_wait(const solver *self, uint32_t lane)
+{
+    for (uint32_t i = self->stops[lane]; i < self->ends[lane]; i++) {
+        const sync_point *point = &self->points.items[i];
+        if (!fmk_step_is_wait(point->step) || point->step->evidence == FMK_EVIDENCE_LANDED ||
+            awaits_image(self, point) || state_of(self, point)->reachable >= point->value) {
+            continue;
+        }
+        const uint32_t signal = find_signal(self, point);
+        if (signal == FMK_NONE ||
+            self->points.items[signal].step->evidence == FMK_EVIDENCE_MISSING) {
+            return point->step;
+        }
+    }
+    return NULL;
+}
+
+/* No journal holds a swapchain's signal, so only the markers of a stall can tell of it. */
+static void weigh_image_waits(const solver *self, uint32_t lane)
+{
+    for (uint32_t i = self->stops[lane]; i < self->ends[lane]; i++) {
+        const sync_point *point = &self->points.items[i];
+        if (awaits_image(self, point) && point->step->evidence != FMK_EVIDENCE_LANDED) {
+            fmk_weigh_image_wait(self->timeline, lane, point->step, find_doubtful_wait(self, lane));
+            return;
+        }
+    }
 }
 
 /* Follows each lane's signal to the wait that it is queued behind. */

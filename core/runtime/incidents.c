@@ -123,7 +123,7 @@ static bool is_lost(fmk_device *device)
 static fmk_announcement *report_bad_access(fmk_device *device)
 {
     fmk_runtime *runtime = fmk_runtime_of(device);
-    if (is_lost(device) || !fmk_checks_have_news(&runtime->recorder.box, device->boxed)) {
+    if (!fmk_checks_have_news(&runtime->recorder.box, device->boxed) || is_lost(device)) {
         return NULL;
     }
     /* Should the process die halfway, its box makes the same dump again. A stall has its own. */
@@ -224,7 +224,7 @@ fmk_announcement *fmk_incident_conclude(fmk_device *device)
             device->index, totals.actions, totals.lists, totals.submissions, totals.markers);
 
     /* At exit the driver may be gone, so its memory is read only if there is a need. */
-    if (is_lost(device) || !is_stalled(device)) {
+    if (!is_stalled(device) || is_lost(device)) {
         return report_bad_access(device);
     }
     update_stall(device);

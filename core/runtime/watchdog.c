@@ -18,7 +18,6 @@ static void look_at_queue(fmk_queue *queue, uint32_t elapsed_ms)
 {
     fmk_queue_state *state = &queue->boxed->state;
     fmk_queue_watch *watch = &queue->watch;
-    fmk_queue_retire(queue, true);
     const fmk_entry *oldest = fmk_queue_oldest_provable(queue);
     oldest = oldest ? oldest : fmk_queue_bare_wait(queue);
     if (!oldest || oldest->submission != watch->submission) {
@@ -61,6 +60,9 @@ bool fmk_watchdog_look(fmk_device *device, uint32_t elapsed_ms)
     bool stalled = false;
     fmk_os_lock(&device->lock);
     device->boxed->alive_ns = fmk_os_now_ns();
+    for (fmk_queue *queue = device->queues; queue; queue = queue->next) {
+        fmk_queue_retire(queue, true);
+    }
     for (fmk_queue *queue = device->queues; queue; queue = queue->next) {
         look_at_queue(queue, elapsed_ms);
     }

@@ -313,6 +313,22 @@ static void a_wait_with_no_work_behind_it_that_is_met_raises_no_alarm(void **fol
     }
 }
 
+/* The application exits before the watchdog's next look, and without destroying anything. */
+static void a_wait_that_is_met_just_before_the_end_leaves_no_dump(void **folder)
+{
+    harness run;
+    harness_open(&run, *folder, FMK_PRECISION_LIGHT, (sim_config){0});
+    const script_semaphore_use link = {named_timeline(&run, "Baked"), 1, 0};
+    submit_hang(&run, SIM_COMPUTE, link);
+    submit_bare(&run, SIM_GRAPHICS, (script_batch){.wait = link});
+    provisional_verdict(&run);
+    sim_release(run.gpu);
+    assert_int_equal(script_wait_idle(run.device), VK_SUCCESS);
+    fmk_shutdown();
+    assert_int_equal(harness_count_files(&run, ".fmk", NULL), 0);
+    harness_close(&run);
+}
+
 /* Opens a device with a swapchain, and returns the semaphore of an image that it still holds. */
 static VkSemaphore acquire_image(harness *run, const char *folder)
 {
@@ -331,6 +347,9 @@ static void a_queue_that_provably_waits_for_its_image_is_blocked(void **folder)
 {
     harness run;
     VkSemaphore image = acquire_image(&run, *folder);
+    const script_semaphore_use met = {named_timeline(&run, "Uploads"), 1, 0};
+    signal_from_host(&run, met.semaphore, met.value);
+    submit_bare(&run, SIM_GRAPHICS, (script_batch){.wait = met});
     submit_waiting(&run, SIM_GRAPHICS, (script_semaphore_use){image, 0, 0},
                    (script_semaphore_use){0});
 
@@ -339,6 +358,26 @@ static void a_queue_that_provably_waits_for_its_image_is_blocked(void **folder)
     assert_int_equal(FMK_LENGTH(verdict->suspects), 0);
     assert_int_equal(verdict->waits.items[0].outcome, FMK_WAIT_SWAPCHAIN);
     sim_hand_back_image(run.device->handle, image);
+    assert_withdrawn(&run);
+    harness_close(&run);
+}
+
+static void an_image_that_came_is_not_blamed_for_another_wait(void **folder)
+{
+    harness run;
+    VkSemaphore image = acquire_image(&run, *folder);
+    VkSemaphore timeline = named_timeline(&run, "Uploads");
+    sim_hand_back_image(run.device->handle, image);
+    submit_bare(&run, SIM_GRAPHICS, (script_batch){.wait = {image, 0, 0}});
+    submit_waiting(&run, SIM_GRAPHICS, (script_semaphore_use){timeline, 1, 0},
+                   (script_semaphore_use){0});
+
+    const fmk_verdict *verdict = provisional_verdict(&run);
+    assert_int_equal(verdict->cause, FMK_CAUSE_BLOCKED);
+    assert_int_equal(FMK_LENGTH(verdict->waits), 1);
+    assert_int_equal(verdict->waits.items[0].outcome, FMK_WAIT_UNSIGNALLED);
+    assert_string_equal(verdict->waits.items[0].name, "Uploads");
+    signal_from_host(&run, timeline, 1);
     assert_withdrawn(&run);
     harness_close(&run);
 }
@@ -453,7 +492,9 @@ int main(void)
         TEST_IN_FOLDER(a_hang_is_seen_while_the_queue_that_it_waited_for_moves_on),
         TEST_IN_FOLDER(a_wait_with_no_work_behind_it_blocks),
         TEST_IN_FOLDER(a_wait_with_no_work_behind_it_that_is_met_raises_no_alarm),
+        TEST_IN_FOLDER(a_wait_that_is_met_just_before_the_end_leaves_no_dump),
         TEST_IN_FOLDER(a_queue_that_provably_waits_for_its_image_is_blocked),
+        TEST_IN_FOLDER(an_image_that_came_is_not_blamed_for_another_wait),
         TEST_IN_FOLDER(a_stall_that_may_be_a_wait_for_an_image_blames_nothing),
         TEST_IN_FOLDER(a_hang_behind_an_image_is_a_hang),
         TEST_IN_FOLDER(an_event_that_nobody_sets_blocks),
