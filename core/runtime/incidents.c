@@ -258,6 +258,7 @@ static fmk_announcement *report_loss(fmk_device *device, const fmk_loss_sign *si
     fmk_announcement *dump = write_final_dump(runtime, FMK_TRIGGER_DEVICE_LOST, 1u << device->index,
                                               &device->boxed->dump);
     device->boxed->dumped = dump && dump->path.text[0];
+    slot_of(device)->doubted_dump = dump && sign->is_doubtful ? dump->path : (fmk_path){{0}};
     if (dump && queries) {
         fmk_query_ask(device, dump);
     }
@@ -290,13 +291,26 @@ static bool is_new_incident(fmk_device *device, const fmk_loss_sign *sign)
            (!sign->is_doubtful || slot_of(device)->false_alarms < MAX_FALSE_ALARMS);
 }
 
+/* The driver may be asked only now. The incident has its dump, and the application knows of it. */
+static void confirm_loss(fmk_device *device, const fmk_loss_sign *sign)
+{
+    const fmk_device_slot *slot = slot_of(device);
+    const bool was_doubtful = !atomic_exchange(&device->frozen, true) && slot->watched;
+    if (was_doubtful && sign->can_query && device->backend->query_fault &&
+        slot->doubted_dump.text[0]) {
+        fmk_announcement dump = {.path = slot->doubted_dump};
+        fmk_query_ask(device, &dump);
+        fmk_buffer_free(&dump.bytes);
+    }
+}
+
 void fmk_device_lost(fmk_device *device, const fmk_loss_sign *sign)
 {
     fmk_runtime *runtime = fmk_runtime_of(device);
     fmk_os_lock(&runtime->lock);
     fmk_announcement *dump = is_new_incident(device, sign) ? report_loss(device, sign) : NULL;
     if (!sign->is_doubtful) {
-        atomic_store(&device->frozen, true);
+        confirm_loss(device, sign);
     } else if (slot_of(device)->watched) {
         fmk_device_reject_noticed(device);
     }

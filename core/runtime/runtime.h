@@ -22,6 +22,7 @@ typedef struct fmk_device_slot {
     uint32_t spare_segment;
     struct fmk_fault_query *stuck_query;
     uint64_t doubted_serial; /* the journals' last, when a doubtful loss was dumped */
+    fmk_path doubted_dump;
     uint32_t false_alarms;
 } fmk_device_slot;
 

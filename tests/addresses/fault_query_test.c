@@ -1,4 +1,5 @@
 /* What is asked of a lost device, on the simulated GPU, and what the application still gets. */
+#include "backend_vk/device.h"
 #include "core/dump/reader.h"
 #include "tests/addresses/fixture.h"
 
@@ -51,6 +52,30 @@ static void check_everything(const fmk_verdict *verdict)
     const fmk_finding *binary = fmk_incident_finding(verdict->incident, FMK_FINDING_VENDOR_BINARY);
     assert_int_equal(binary->row.text_bytes, sizeof vendor_binary);
     assert_memory_equal(binary->text, vendor_binary, sizeof vendor_binary);
+}
+
+static VkResult VKAPI_CALL give_unknown_error(VkDevice device)
+{
+    sim_run(device);
+    return VK_ERROR_UNKNOWN;
+}
+
+static void a_loss_that_is_admitted_late_adds_the_answer_to_its_dump(void **state)
+{
+    harness test;
+    harness_open(&test, *state, FMK_PRECISION_LIGHT, (sim_config){.device_fault = true});
+    submit_fault(&test, &everything);
+    fmk_vk_dispatch *driver = &fmk_vk_device_of(test.device->handle)->next;
+    const PFN_vkDeviceWaitIdle wait = driver->DeviceWaitIdle;
+    driver->DeviceWaitIdle = give_unknown_error;
+    assert_int_equal(script_wait_idle(test.device), VK_ERROR_UNKNOWN);
+    assert_int_equal(sim_get_outcome(test.gpu).fault_query_count, 0);
+
+    driver->DeviceWaitIdle = wait;
+    assert_int_equal(script_wait_idle(test.device), VK_ERROR_DEVICE_LOST);
+    assert_int_equal(test.dump_count, 1);
+    assert_int_equal(harness_verdict(&test)->fault.address, 0x7654321000);
+    harness_close(&test);
 }
 
 static void every_part_of_the_answer_is_kept(void **state)
@@ -310,6 +335,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(every_part_of_the_answer_is_kept),
+        TEST_IN_FOLDER(a_loss_that_is_admitted_late_adds_the_answer_to_its_dump),
         TEST_IN_FOLDER(a_shipped_game_gets_the_vendor_binary_only_if_it_asks),
         TEST_IN_FOLDER(a_drivers_words_lose_the_home_folder),
         TEST_IN_FOLDER(a_device_that_is_not_certainly_lost_is_not_asked),
