@@ -5,11 +5,12 @@ read once in a process, and a third context on the GPU would slow the baseline.
 """
 
 import re
+import statistics
 from typing import NamedTuple
 
 from programs import Case, Failure, run
 
-RECORDING_ROUNDS = 300
+RECORDING_RUNS, RECORDING_ROUNDS = 9, 150
 LIGHT_TARGETS = {
     "tiny-no-barriers": 1.03,
     "tiny-barrier-per-10": 1.03,
@@ -65,8 +66,10 @@ def print_ratios(table, columns, targets):
 
 
 def time_engine(bench, layer, threads):
-    rounds = max(RECORDING_ROUNDS // bench.options.scale, 1)
-    return compare(bench, layer, f"--rounds {rounds} --threads {threads} engine")[0]["engine"]
+    """Now and then a process adds twice the usual time, so the medians of several count."""
+    arguments = f"--rounds {max(RECORDING_ROUNDS // bench.options.scale, 1)} --threads {threads} engine"
+    results = [compare(bench, layer, arguments)[0]["engine"] for _ in range(RECORDING_RUNS)]
+    return Result(*map(statistics.median, zip(*results)))
 
 
 def print_recording(bench, table):
