@@ -10,3 +10,17 @@ function(fmk_set_up set folder_variable)
     endif()
     set(${folder_variable} "${cache}/faultmark-deps/${set}" PARENT_SCOPE)
 endfunction()
+
+# For a cross toolchain: finds libraries only in what the script built for `set`, and in the
+# target's system folder.
+macro(fmk_cross_roots set system_folder)
+    get_property(in_try_compile GLOBAL PROPERTY IN_TRY_COMPILE)
+    if(NOT in_try_compile)
+        fmk_set_up(${set} cross_built)
+        set(CMAKE_FIND_ROOT_PATH ${cross_built} ${system_folder})
+    endif()
+    set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+    set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+    set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+    set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+endmacro()
