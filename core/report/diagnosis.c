@@ -60,11 +60,6 @@ uint64_t fmk_window_gap(fmk_window window, const fmk_range *range)
     return window.first > fmk_range_last(range) ? window.first - fmk_range_last(range) : 0;
 }
 
-static bool is_container(const fmk_range *range)
-{
-    return range->kind == FMK_OBJECT_MEMORY || !fmk_is_resource(range->kind);
-}
-
 static const fmk_entry *entry_of(const fmk_verdict *verdict, uint32_t command)
 {
     return fmk_outline_execution(verdict, command)->entry;
@@ -92,7 +87,7 @@ static void survey_commands(inquiry *self)
 
 static standing standing_of(const inquiry *self, const fmk_range *range)
 {
-    if (is_container(range)) {
+    if (fmk_is_container(range)) {
         return STANDING_MEMORY;
     }
     if (self->is_given[range - self->verdict->incident->ranges.items]) {
@@ -128,8 +123,8 @@ static bool is_better_neighbour(fmk_window window, const fmk_range *range, const
         return true;
     }
     const bool share = range->base <= fmk_range_last(best) && best->base <= fmk_range_last(range);
-    if (share && is_container(range) != is_container(best)) {
-        return is_container(best);
+    if (share && fmk_is_container(range) != fmk_is_container(best)) {
+        return fmk_is_container(best);
     }
     return fmk_window_gap(window, range) < fmk_window_gap(window, best);
 }
@@ -143,7 +138,7 @@ static void survey_ranges(inquiry *self)
         if (range->device != self->verdict->device->index) {
             continue;
         }
-        const fmk_range **best = &nearest[range->base > self->window.last][is_container(range)];
+        const fmk_range **best = &nearest[range->base > self->window.last][fmk_is_container(range)];
         if (fmk_window_gap(self->window, range) == 0) {
             const candidate found = {range, standing_of(self, range)};
             FMK_PUSH(self->overlapping, &found);
@@ -272,7 +267,7 @@ static void add_resource(inquiry *self, const fmk_range *range)
         .handle = range->handle,
         .freed_ns = range->freed_ns,
     };
-    if (!range->freed_ns && !is_container(range)) {
+    if (!range->freed_ns && !fmk_is_container(range)) {
         resource->freed_ns = memory_freed_ns(self, range);
         resource->lost_its_memory = resource->freed_ns != 0;
     }

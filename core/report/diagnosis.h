@@ -82,6 +82,12 @@ fmk_window fmk_fault_window(const fmk_fault *fault);
 /* Zero if they overlap. */
 uint64_t fmk_window_gap(fmk_window window, const fmk_range *range);
 
+/* Memory, or an allocation of the driver's own: it only holds what commands are given. */
+static inline bool fmk_is_container(const fmk_range *range)
+{
+    return range->kind == FMK_OBJECT_MEMORY || !fmk_is_resource(range->kind);
+}
+
 /* Sets the fault's diagnosis, and puts first the suspects that were given its resource. */
 void fmk_diagnose(fmk_verdict *verdict);
 

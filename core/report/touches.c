@@ -73,20 +73,17 @@ static bool is_within_reach(fmk_window window, const fmk_range *range)
 static bool index_ranges(player *self)
 {
     const fmk_incident *incident = self->verdict->incident;
-    bool any_within_reach = false;
     for (uint32_t i = 0; i < FMK_LENGTH(incident->ranges); i++) {
         const nearby near = {.range = &incident->ranges.items[i]};
-        const uint8_t kind = near.range->kind;
-        if (near.range->device == self->verdict->device->index && fmk_is_resource(kind) &&
-            kind != FMK_OBJECT_MEMORY) {
+        if (near.range->device == self->verdict->device->index && !fmk_is_container(near.range)) {
             FMK_PUSH(self->by_address, &near);
             if (is_within_reach(self->window, near.range)) {
                 FMK_PUSH(self->by_handle, &near);
-                any_within_reach = true;
             }
         }
     }
-    if (!any_within_reach || self->by_address.buffer.failed || self->by_handle.buffer.failed) {
+    if (!FMK_LENGTH(self->by_handle) || self->by_address.buffer.failed ||
+        self->by_handle.buffer.failed) {
         return false;
     }
     qsort(self->by_address.items, FMK_LENGTH(self->by_address), sizeof(nearby), order_by_address);
