@@ -157,8 +157,11 @@ static bool has_rivals(const fmk_verdict *verdict)
 
 bool fmk_focus_could_narrow(const fmk_verdict *verdict)
 {
-    if (fmk_blamed_site(verdict) || fmk_checks_could_widen(verdict)) {
-        return !fmk_blamed_site(verdict);
+    if (fmk_blamed_site(verdict)) {
+        return false;
+    }
+    if (fmk_checks_could_widen(verdict)) {
+        return true;
     }
     if (!verdict->device || !FMK_LENGTH(verdict->suspects) ||
         verdict->incident->run.trigger == FMK_TRIGGER_LOG || suspect_at(verdict, 0)->focus) {
