@@ -31,10 +31,8 @@ static const char *find_obstacle(const fmk_vk_request *request, VkPhysicalDevice
 {
     const fmk_vk_device *device = request->device;
     const VkDeviceCreateInfo *info = request->original;
-    const VkDeviceGroupDeviceCreateInfo *group =
-        fmk_vk_find_in_chain(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
     const PFN_vkGetPhysicalDeviceFeatures2 get = device->instance->next.GetPhysicalDeviceFeatures2;
-    if (group && group->physicalDeviceCount > 1) {
+    if (fmk_vk_is_gpu_group(info)) {
         return "the device is a group of GPUs";
     }
     if (has_protected_queue(info)) {
@@ -207,7 +205,7 @@ void fmk_vk_checks_start(fmk_vk_device *device, const VkDeviceCreateInfo *info)
         .live = make_control_block(device),
         .step_limit = settings->loop_steps,
         .let_fault = settings->shader_checks == FMK_CHECKS_FAULT,
-        .cpu_device = device->gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
+        .cpu_device = fmk_vk_gpu_is_cpu(&device->gpu),
         .int64_enabled = device->enabled.int64,
     };
     if (setup.live) {

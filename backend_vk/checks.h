@@ -6,11 +6,6 @@
 #include "backend_vk/shaders.h"
 #include "core/record/checks.h"
 
-static inline bool fmk_vk_has_checks(const fmk_vk_device *device)
-{
-    return device->core && device->core->checks;
-}
-
 /* ---- checks.c ---- */
 
 /* Adds the features that rewritten shaders need, if the run is focused. */

@@ -180,9 +180,7 @@ static void start_recording(fmk_vk_device *device, const VkDeviceCreateInfo *inf
     fmk_vk_gpu_describe(&device->gpu, device->core);
     fmk_vk_context_describe(&device->instance->context, device->core);
 
-    const VkDeviceGroupDeviceCreateInfo *group =
-        fmk_vk_find_in_chain(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
-    if (group && group->physicalDeviceCount > 1) {
+    if (fmk_vk_is_gpu_group(info)) {
         fmk_device_note(device->core, FMK_LOG_WARNING,
                         "A marker would speak for only one GPU of this group, so none is written.");
     } else {
@@ -287,7 +285,7 @@ VKAPI_ATTR void VKAPI_CALL fmk_vk_DestroyDevice(VkDevice device,
         state->next.DestroyDevice(device, pAllocator);
         return;
     }
-    if (state->core && state->core->checks) {
+    if (fmk_vk_has_checks(state)) {
         fmk_device_poll_checks(state->core);
     }
     if (!state->core || fmk_device_stop(state->core)) {

@@ -140,6 +140,11 @@ struct fmk_vk_device {
 /* Takes a device, a queue or a command buffer. Never null. */
 fmk_vk_device *fmk_vk_device_of(const void *handle);
 
+static inline bool fmk_vk_has_checks(const fmk_vk_device *device)
+{
+    return device->core && device->core->checks;
+}
+
 /* Null if it is unknown or goes unrecorded. */
 fmk_vk_queue *fmk_vk_queue_of(fmk_vk_device *device, VkQueue handle);
 /* How many of the device's queues belong to a family. */

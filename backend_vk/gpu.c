@@ -57,12 +57,12 @@ fmk_marker_plan fmk_vk_gpu_plan(const fmk_vk_gpu *gpu, fmk_vk_writer writer)
     } else {
         plan.fills = true;
         /* On a GPU a fill takes microseconds. On a CPU it is a store. */
-        plan.costly = gpu->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
+        plan.costly = !fmk_vk_gpu_is_cpu(gpu);
         plan.checkpoints = writer == FMK_VK_WRITER_CHECKPOINTS;
     }
     plan.tiler = is_tiler(gpu);
     /* A CPU begins commands in their order, so none begins past a marker that is missing. */
-    plan.overlaps_work = gpu->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
+    plan.overlaps_work = !fmk_vk_gpu_is_cpu(gpu);
     return plan;
 }
 

@@ -21,6 +21,11 @@ typedef struct fmk_vk_gpu {
 bool fmk_vk_gpu_survey(fmk_vk_gpu *gpu, const fmk_vk_instance *instance, VkPhysicalDevice handle);
 void fmk_vk_gpu_free(fmk_vk_gpu *gpu);
 
+static inline bool fmk_vk_gpu_is_cpu(const fmk_vk_gpu *gpu)
+{
+    return gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
 bool fmk_vk_gpu_offers(const fmk_vk_gpu *gpu, const char *extension);
 /* Sets the device's facts about the GPU and its driver. */
 void fmk_vk_gpu_describe(const fmk_vk_gpu *gpu, fmk_device *device);

@@ -144,8 +144,8 @@ void fmk_vk_markers_start(fmk_vk_device *device)
     }
     if (device->writer) {
         fmk_marker_plan plan = fmk_vk_gpu_plan(&device->gpu, device->writer);
-        plan.writes_may_vanish = !device->words.is_device_coherent &&
-                                 device->gpu.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
+        plan.writes_may_vanish =
+            !device->words.is_device_coherent && !fmk_vk_gpu_is_cpu(&device->gpu);
         fmk_device_use_markers(device->core, plan, words);
     }
     announce(device, imported);

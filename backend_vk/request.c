@@ -14,6 +14,13 @@ bool fmk_vk_application_enables(const VkDeviceCreateInfo *info, const char *exte
     return fmk_vk_names_hold(info->ppEnabledExtensionNames, info->enabledExtensionCount, extension);
 }
 
+bool fmk_vk_is_gpu_group(const VkDeviceCreateInfo *info)
+{
+    const VkDeviceGroupDeviceCreateInfo *group =
+        fmk_vk_find_in_chain(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+    return group && group->physicalDeviceCount > 1;
+}
+
 bool fmk_vk_request_extension(fmk_vk_request *request, const char *extension)
 {
     const bool offered = fmk_vk_gpu_offers(&request->device->gpu, extension);
@@ -71,8 +78,7 @@ static bool add_device_coherent_memory(fmk_vk_request *request)
  * too. A driver that runs on the CPU pins nothing. */
 static bool may_import_box(const fmk_vk_device *device)
 {
-    if (device->gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ||
-        fmk_os_can_pin(&device->core->recorder->box.file)) {
+    if (fmk_vk_gpu_is_cpu(&device->gpu) || fmk_os_can_pin(&device->core->recorder->box.file)) {
         return true;
     }
     fmk_device_note(
@@ -162,12 +168,10 @@ static void warn_of_unseen_actions(fmk_vk_device *device, const VkDeviceCreateIn
 void fmk_vk_note_what_the_application_enables(fmk_vk_device *device, const VkDeviceCreateInfo *info)
 {
     warn_of_unseen_actions(device, info);
-    const VkDeviceGroupDeviceCreateInfo *group =
-        fmk_vk_find_in_chain(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
     /* In a group, asking for an address takes a further feature. */
     device->enabled.buffer_addresses = enables_buffer_addresses(info) &&
                                        device->next.GetBufferDeviceAddress &&
-                                       !(group && group->physicalDeviceCount > 1);
+                                       !fmk_vk_is_gpu_group(info);
     device->enabled.performance_queries =
         fmk_vk_application_enables(info, VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME);
     device->enabled.transfer_queue_fills =

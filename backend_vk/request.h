@@ -30,6 +30,7 @@ bool fmk_vk_request_offered(const fmk_vk_request *request, const char *extension
 const void *fmk_vk_request_features(fmk_vk_request *request, const void *features, size_t size);
 
 bool fmk_vk_application_enables(const VkDeviceCreateInfo *info, const char *extension);
+bool fmk_vk_is_gpu_group(const VkDeviceCreateInfo *info);
 /* Adds the application's own choices to `device->enabled`. */
 void fmk_vk_note_what_the_application_enables(fmk_vk_device *device,
                                               const VkDeviceCreateInfo *info);

@@ -141,7 +141,7 @@ VKAPI_ATTR VkResult VKAPI_CALL fmk_vk_CreateBuffer(VkDevice device,
         const fmk_object_details details = {.flags = has_address ? FMK_OBJECT_ADDRESSABLE : 0,
                                             .size_bytes = pCreateInfo->size};
         fmk_vk_remember(owner, FMK_OBJECT_BUFFER, FMK_VK_HANDLE(*pBuffer), &details);
-        if (has_address && owner->core && owner->core->checks &&
+        if (has_address && fmk_vk_has_checks(owner) &&
             !fmk_vk_state_of(owner, FMK_OBJECT_BUFFER, FMK_VK_HANDLE(*pBuffer)).kind) {
             fmk_checks_distrust(owner->core, "a buffer did not fit in the box");
         }

@@ -13,13 +13,13 @@ void fmk_vk_stop_binding_reports(fmk_vk_device *device);
 /* Changes a copy of the application's create info, so that its messenger gets no report that only
  * we asked for. Without memory it stays as it is. */
 void fmk_vk_filter_messenger(fmk_vk_instance *instance, VkDebugUtilsMessengerCreateInfoEXT *info);
-/* Before the instance is destroyed. */
 /* Binding reports show our own buffers too, which a report must not leave nameless. */
 void fmk_vk_name_our_memory(fmk_vk_device *device, const fmk_vk_shared *shared, const char *name);
 
 /* Call it while the instance is created: later, other threads may be calling into the instance, and
  * no messenger may be created then. */
 void fmk_vk_create_messenger(fmk_vk_instance *instance);
+/* Before the instance is destroyed. */
 void fmk_vk_destroy_messenger(fmk_vk_instance *instance);
 
 /* ---- resources.c ---- */

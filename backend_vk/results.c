@@ -39,7 +39,7 @@ VkResult fmk_vk_check_work(fmk_vk_device *device, VkResult result, const char *c
 
 VkResult fmk_vk_check_wait(fmk_vk_device *device, VkResult result, const char *call)
 {
-    if (result == VK_SUCCESS && device->core && device->core->checks) {
+    if (result == VK_SUCCESS && fmk_vk_has_checks(device)) {
         fmk_device_poll_checks(device->core);
     }
     /* Imported words keep the box up to date by themselves. */

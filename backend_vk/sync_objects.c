@@ -71,7 +71,7 @@ static VkResult note_acquire(fmk_vk_device *device, VkResult result, VkSemaphore
                              const char *call)
 {
     const bool signals = (result == VK_SUCCESS || result == VK_SUBOPTIMAL_KHR) && semaphore &&
-                         device->gpu.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
+                         !fmk_vk_gpu_is_cpu(&device->gpu);
     fmk_object_state *state =
         signals ? open_object(device, FMK_OBJECT_SEMAPHORE, FMK_VK_HANDLE(semaphore)) : NULL;
     if (state) {
