@@ -11,8 +11,7 @@
 enum {
     KEPT_REPORTS = 256,
     REPORT_TIMEOUT_MS = 100, /* the last report can trail the loss */
-    WAITER_POLL_MS = 10,
-    WAITER_POLLS = 100,
+    WAITER_TIMEOUT_MS = 1000,
 };
 
 bool fmk_vk_request_fault_reports(fmk_vk_request *request, fmk_vk_device *device, bool may_add)
@@ -264,15 +263,12 @@ static VkResult query_debug_info(const fmk_vk_device *device, fmk_vk_answer *ans
 /* Returns with the lock held. A waiting thread wakes as soon as there is a report. */
 static void let_waiters_finish(fmk_vk_fault_log *log)
 {
-    fmk_os_event *never = fmk_os_event_create();
+    const uint64_t deadline_ns = fmk_os_now_ns() + WAITER_TIMEOUT_MS * FMK_NS_PER_MS;
     fmk_os_lock(&log->lock);
-    for (uint32_t i = 0; never && log->waiters && !has_final(log) && i < WAITER_POLLS; i++) {
+    while (log->waiters && !has_final(log) && fmk_os_now_ns() < deadline_ns) {
         fmk_os_unlock(&log->lock);
-        fmk_os_event_wait(never, WAITER_POLL_MS);
+        fmk_os_pause();
         fmk_os_lock(&log->lock);
-    }
-    if (never) {
-        fmk_os_event_destroy(never);
     }
 }
 

@@ -262,14 +262,10 @@ void fmk_vk_poll_counter(fmk_device *core, uint64_t semaphore)
 {
     fmk_vk_device *device = core->user;
     fmk_os_lock(&device->sync_lock);
-    const fmk_object_state *state = open_object(device, FMK_OBJECT_SEMAPHORE, semaphore);
-    if (state) {
-        const fmk_object_state object = *state;
-        fmk_object_close(fmk_device_objects(core));
-        uint64_t value;
-        if (read_value(device, &object, &value)) {
-            fmk_device_note_signal(core, semaphore, value);
-        }
+    const fmk_object_state object = fmk_vk_state_of(device, FMK_OBJECT_SEMAPHORE, semaphore);
+    uint64_t value;
+    if (read_value(device, &object, &value)) {
+        fmk_device_note_signal(core, semaphore, value);
     }
     fmk_os_unlock(&device->sync_lock);
 }
