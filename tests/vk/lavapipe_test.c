@@ -1,10 +1,7 @@
 /* The real loader and lavapipe: both doors, validation, and the field cases that it can stage. */
-#include <signal.h>
-#include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 #include <vulkan/vulkan.h>
 
+#include "tests/support/process.h"
 #include "tests/vk/harness.h"
 
 #define OUR_LAYER "VK_LAYER_FAULTMARK_breadcrumbs"
@@ -295,8 +292,7 @@ static void an_event_that_nobody_sets_blocks(void **folder)
 static void kill_when_staged(const char *folder, fmk_config config, void (*scene)(harness *),
                              bool (*is_staged)(const fmk_verdict *))
 {
-    fflush(NULL);
-    const pid_t child = fork();
+    const pid_t child = test_fork();
     if (child == 0) {
         harness run;
         open_on_lavapipe(&run, folder, config, NULL);
@@ -311,9 +307,7 @@ static void kill_when_staged(const char *folder, fmk_config config, void (*scene
         }
         _exit(1);
     }
-    int status = 0;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+    assert_int_equal(test_wait(child), -SIGKILL);
 }
 
 enum {

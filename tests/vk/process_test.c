@@ -1,9 +1,5 @@
 /* What each way of ending a process leaves behind, with imported progress words and with copies. */
-#include <signal.h>
-#include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
+#include "tests/support/process.h"
 #include "tests/vk/harness.h"
 
 enum {
@@ -33,17 +29,14 @@ static void submit_work(harness *run, sim_failure_kind failure)
 /* Runs a child to its end, and then starts as the application's next run would. */
 static void outlive(harness *run, const char *folder, bool copies, ending *end)
 {
-    fflush(NULL);
-    const pid_t child = fork();
-    assert_true(child >= 0);
+    const pid_t child = test_fork();
     if (child == 0) {
         harness_open(run, folder, FMK_PRECISION_LIGHT, (sim_config){.no_memory_import = copies});
         end(run);
         abort();
     }
-    int status = 0;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_true(status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
+    const int status = test_wait(child);
+    assert_true(status == 0 || status == -SIGKILL);
     harness_init(run, folder, (fmk_config){0});
     assert_int_equal(harness_count_files(run, ".box", NULL), 1);
 }
@@ -205,8 +198,7 @@ static void a_forked_child_leaves_its_parents_box_alone(void **folder)
     harness run;
     harness_open(&run, *folder, FMK_PRECISION_LIGHT, (sim_config){0});
     submit_work(&run, SIM_HANG_FOREVER);
-    fflush(NULL);
-    const pid_t child = fork();
+    const pid_t child = test_fork();
     if (child == 0) {
         fmk_annotate("who", "child");
         fmk_shutdown();
@@ -215,9 +207,7 @@ static void a_forked_child_leaves_its_parents_box_alone(void **folder)
         fmk_shutdown();
         _exit((int)result);
     }
-    int status = -1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    assert_int_equal(test_wait(child), 0);
     assert_int_equal(harness_count_files(&run, ".box", NULL), 1);
     assert_int_equal(harness_count_files(&run, ".fmk", NULL), 0);
     sim_release(run.gpu);
