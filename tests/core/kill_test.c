@@ -306,10 +306,9 @@ int main(int argc, char **argv)
     kill_count = argc > 1 ? strtoull(argv[1], NULL, 10) : kill_count;
     first_seed = argc > 2 ? strtoull(argv[2], NULL, 10) : first_seed;
     /* On a disk, nearly every kill in a dump would fall into its sync. */
-    setenv("TMPDIR", "/dev/shm", 1);
     const struct CMUnitTest tests[] = {
-        TEST_IN_FOLDER(whatever_a_kill_leaves_is_true),
-        TEST_IN_FOLDER(processes_on_one_folder_announce_each_death_once),
+        TEST_IN_MEMORY_FOLDER(whatever_a_kill_leaves_is_true),
+        TEST_IN_MEMORY_FOLDER(processes_on_one_folder_announce_each_death_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -33,7 +33,8 @@ uint32_t failing_try_each(failing_kind kind, const failing_scenario *scenario);
 
 /* Says which call was failing when a test failed. */
 int failing_teardown(void **state);
+/* Each dump is synced, which on a disk would take most of the time. */
 #define FAILING_TEST(test)                                                                         \
-    cmocka_unit_test_setup_teardown(test, test_folder_setup, failing_teardown)
+    cmocka_unit_test_setup_teardown(test, test_memory_folder_setup, failing_teardown)
 
 #endif

@@ -49,8 +49,6 @@ static void a_failed_recovery_leaves_the_incident_to_the_next(void **folder)
 int main(int argc, char **argv)
 {
     failing_stride = argc > 1 ? FMK_MAX((uint32_t)strtoul(argv[1], NULL, 10), 1u) : 1;
-    /* Each dump is synced, which on a disk would take most of the time. */
-    setenv("TMPDIR", "/dev/shm", 1);
     const struct CMUnitTest tests[] = {
         FAILING_TEST(vulkan_with_markers_goes_on),
         FAILING_TEST(vulkan_with_fills_and_copies_goes_on),

@@ -162,11 +162,10 @@ static void a_late_fault_is_signed_by_who_had_the_buffer(void **folder)
 int main(void)
 {
     /* Each dump is synced, which on a disk would take most of the time. */
-    setenv("TMPDIR", "/dev/shm", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_in_labels_do_not_count),
-        TEST_IN_FOLDER(one_bug_has_one_signature),
-        TEST_IN_FOLDER(a_late_fault_is_signed_by_who_had_the_buffer),
+        TEST_IN_MEMORY_FOLDER(one_bug_has_one_signature),
+        TEST_IN_MEMORY_FOLDER(a_late_fault_is_signed_by_who_had_the_buffer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -160,11 +160,10 @@ int main(int argc, char **argv)
 {
     uses_real_mounts = argc > 1 && strcmp(argv[1], "--mount") == 0;
     /* Each dump is synced, which on a disk would take most of the time. */
-    setenv("TMPDIR", "/dev/shm", 1);
     const struct CMUnitTest tests[] = {
-        TEST_IN_FOLDER(each_recreated_device_gets_its_own_dump_in_the_same_room),
-        TEST_IN_FOLDER(a_forked_child_can_destroy_what_it_inherited),
-        TEST_IN_FOLDER(a_loss_is_reported_on_a_full_file_system),
+        TEST_IN_MEMORY_FOLDER(each_recreated_device_gets_its_own_dump_in_the_same_room),
+        TEST_IN_MEMORY_FOLDER(a_forked_child_can_destroy_what_it_inherited),
+        TEST_IN_MEMORY_FOLDER(a_loss_is_reported_on_a_full_file_system),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

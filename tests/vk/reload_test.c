@@ -207,11 +207,10 @@ int main(int argc, char **argv)
     }
     layer_path = argv[1];
     load_count = (uint32_t)strtoul(argv[2], NULL, 10);
-    setenv("TMPDIR", "/dev/shm", 1);
     const struct CMUnitTest tests[] = {
-        TEST_IN_FOLDER(many_loads_leave_nothing_behind),
-        TEST_IN_FOLDER(unloading_under_a_leaked_device_ends_the_watchdog),
-        TEST_IN_FOLDER(a_stuck_query_can_return_after_the_layer_is_unloaded),
+        TEST_IN_MEMORY_FOLDER(many_loads_leave_nothing_behind),
+        TEST_IN_MEMORY_FOLDER(unloading_under_a_leaked_device_ends_the_watchdog),
+        TEST_IN_MEMORY_FOLDER(a_stuck_query_can_return_after_the_layer_is_unloaded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

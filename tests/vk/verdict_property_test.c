@@ -446,12 +446,11 @@ int main(int argc, char **argv)
     failure_count = argc > 1 ? strtoull(argv[1], NULL, 10) : failure_count;
     first_seed = argc > 2 ? strtoull(argv[2], NULL, 10) : first_seed;
     /* Each dump is synced, which on a disk would take most of the time. */
-    setenv("TMPDIR", "/dev/shm", 1);
     const struct CMUnitTest tests[] = {
-        TEST_IN_FOLDER(light_verdicts_are_true),
-        TEST_IN_FOLDER(exact_verdicts_are_true),
-        TEST_IN_FOLDER(crowded_verdicts_are_true),
-        TEST_IN_FOLDER(focused_verdicts_are_true),
+        TEST_IN_MEMORY_FOLDER(light_verdicts_are_true),
+        TEST_IN_MEMORY_FOLDER(exact_verdicts_are_true),
+        TEST_IN_MEMORY_FOLDER(crowded_verdicts_are_true),
+        TEST_IN_MEMORY_FOLDER(focused_verdicts_are_true),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
