@@ -94,10 +94,7 @@ static void hang(void)
 
 static void expect_said(const char *words)
 {
-    const char *text = fmk_report_text(test.report, FMK_REPORT_ALL);
-    if (!strstr(text, words)) {
-        fail_msg("\"%s\" is not in:\n%s", words, text);
-    }
+    assert_contains(fmk_report_text(test.report, FMK_REPORT_ALL), words);
 }
 
 static const char *file_in(const fmk_report *report)
@@ -126,7 +123,7 @@ static void a_dump_that_comes_after_ours_is_saved_and_named(void **state)
 
     assert_non_null(file_in(test.report));
     test_expect_text(test_path_in(*state, file_in(test.report)).text, test.aftermath->transcript);
-    assert_non_null(strstr(test.aftermath->transcript, "enable 3 ;describe 1 Game;describe 2 7;"));
+    assert_contains(test.aftermath->transcript, "enable 3 ;describe 1 Game;describe 2 7;");
     expect_said(FMK_AFTERMATH_SUFFIX ", beside this dump");
     assert_int_equal(sim_get_outcome(test.gpu).checkpoint_count, 0);
 
@@ -137,7 +134,7 @@ static void a_dump_that_comes_after_ours_is_saved_and_named(void **state)
     fmk_report_close(later);
 
     fmk_shutdown();
-    assert_non_null(strstr(test.aftermath->transcript, "disable"));
+    assert_contains(test.aftermath->transcript, "disable");
 }
 
 static void scopes_become_checkpoints(void **state)
@@ -292,7 +289,7 @@ static void d3d12_scopes_become_event_markers(void **state)
     engine_hang();
     assert_true(engine_says(FMK_AFTERMATH_SUFFIX ", beside this dump"));
     engine_stop();
-    assert_non_null(strstr(test.aftermath->transcript, "close 1 ;disable"));
+    assert_contains(test.aftermath->transcript, "close 1 ;disable");
 }
 
 int main(void)
