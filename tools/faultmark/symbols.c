@@ -12,7 +12,6 @@
 #include "tools/faultmark/platform.h"
 
 enum {
-    MAX_SUSPECTS = 256,
     MAX_MODULES = 64,
     /* That many addresses fit on a Windows command line. */
     FRAMES_PER_RUN = 1024,
@@ -25,7 +24,7 @@ typedef FMK_ARRAY(fmk_code_line) code_lines;
 static code_lines list_frames(const fmk_verdict *verdict)
 {
     code_lines lines = {0};
-    for (uint32_t i = 0; i < FMK_LENGTH(verdict->suspects) && i < MAX_SUSPECTS; i++) {
+    for (uint32_t i = 0; i < FMK_LENGTH(verdict->suspects) && i < SYMBOLS_MAX_SUSPECTS; i++) {
         const fmk_command *command = &verdict->commands.items[verdict->suspects.items[i].command];
         const fmk_scope *scope;
         const uint32_t *record = fmk_command_stack(verdict, command, &scope);

@@ -13,9 +13,9 @@
 #include "core/report/shaders.h"
 #include "tools/faultmark/cli.h"
 #include "tools/faultmark/html/html.h"
+#include "tools/faultmark/symbols.h"
 
 enum {
-    SUSPECTS_WITH_CALLERS = 256,
     RECENT_TEXTS = 1 << 16,
     TEXTS_IN_A_PIECE = 1024,
     /* A small dump can put one long name in every row. Past this much, names are shortened. */
@@ -176,7 +176,7 @@ static void add_command(table *rows, uint32_t index, uint32_t depth)
         rows->row[COLUMN_EVIDENCE] = take_text(rows);
         rows->evidence = evidence;
     }
-    if (rank && rank <= SUSPECTS_WITH_CALLERS) {
+    if (rank && rank <= SYMBOLS_MAX_SUSPECTS) {
         fmk_text_callers(page, command, "");
     }
     rows->row[COLUMN_CALLERS] = take_text(rows);
